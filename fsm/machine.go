@@ -1,0 +1,126 @@
+package fsm
+
+import (
+	"fmt"
+	"slices"
+
+	"holdfast/core"
+	"holdfast/fsm/batch"
+)
+
+// A Position is a place in the Raft log.
+type Position struct{ Index, Term uint64 }
+
+// An Observer hears of what entries bring about. It is called during Apply.
+type Observer interface {
+	// Receiver returns who awaits that origin's results here, or nil.
+	Receiver(batch.Origin) batch.Receiver
+	// Marked gives the state as of an OpMark entry.
+	Marked(index uint64, state *Snapshot)
+}
+
+// A Machine is one replica's state. Methods that only look may run beside each
+// other; Apply and SetMembers need it to themselves.
+type Machine struct {
+	state    *core.State
+	applied  Position
+	members  []*member // sorted by id
+	removed  []string  // ids that were members once, oldest first
+	runner   runner
+	observer Observer
+}
+
+// New returns the machine that precedes the first entry.
+func New(observer Observer) *Machine {
+	return &Machine{state: core.New(), observer: observer}
+}
+
+// Applied returns the position of the last entry applied. Raft's own figure
+// counts entries that are only queued.
+func (m *Machine) Applied() Position { return m.applied }
+
+// Now returns the time of the last entry applied.
+func (m *Machine) Now() core.Moment { return m.state.Now() }
+
+// NextDeadlineUs returns the elapsed time at which an entry is next needed.
+func (m *Machine) NextDeadlineUs() (elapsedUs int64, ok bool) { return m.state.NextDeadlineUs() }
+
+// MemoryBytes returns the accounted size of the data.
+func (m *Machine) MemoryBytes() int64 { return m.state.MemoryBytes() }
+
+// HasWaiters reports whether a client of that member stands in line.
+func (m *Machine) HasWaiters(id string) bool { return m.state.HasWaiters(id) }
+
+// Removed reports whether id was a member and is none now. That is final.
+func (m *Machine) Removed(id string) bool { return slices.Contains(m.removed, id) }
+
+// Apply applies a command entry. It may keep data, which must not change.
+func (m *Machine) Apply(at Position, data []byte) error {
+	if err := m.apply(at, data); err != nil {
+		return fmt.Errorf("log entry %d cannot be applied: %w", at.Index, err)
+	}
+	return nil
+}
+
+func (m *Machine) apply(at Position, data []byte) error {
+	entry, err := decodeEntry(data)
+	if err != nil {
+		return err
+	}
+	m.moveTo(at)
+	now := m.state.Now()
+	now.ElapsedUs = max(now.ElapsedUs, entry.ElapsedUs)
+	if entry.Op == OpWallOffset {
+		now.WallOffsetUs = entry.WallOffsetUs
+	}
+	m.state.Advance(now, entry.Seed)
+	m.collectOutcomes()
+
+	switch entry.Op {
+	case OpPart:
+		err = m.applyPart(entry.Part)
+	case OpEvict:
+		m.evict(entry.Member)
+	case OpMark:
+		m.observer.Marked(at.Index, m.Snapshot())
+	case OpTick, OpWallOffset:
+	}
+	m.announceOutcomes()
+	return err
+}
+
+// SetMembers applies a configuration entry.
+func (m *Machine) SetMembers(at Position, ids []string) {
+	m.moveTo(at)
+	for _, old := range m.members {
+		if !slices.Contains(ids, old.id) {
+			m.evict(old.id)
+			m.removed = append(m.removed, old.id)
+		}
+	}
+	members := make([]*member, 0, len(ids))
+	for _, id := range slices.Sorted(slices.Values(ids)) {
+		// A removed member's row is gone, and with it the guard against
+		// applying its last batch twice. So it can never have one again.
+		if m.Removed(id) {
+			continue
+		}
+		row := m.member(id)
+		if row == nil {
+			row = &member{id: id}
+		}
+		members = append(members, row)
+	}
+	m.members = members
+	m.announceOutcomes()
+}
+
+func (m *Machine) moveTo(at Position) {
+	if at.Term != m.applied.Term {
+		// Origins send a new leader their batches from the start.
+		for _, row := range m.members {
+			row.unfinished = unfinished{}
+		}
+	}
+	m.applied = at
+}

@@ -1,0 +1,71 @@
+package fsm
+
+import (
+	"slices"
+
+	"holdfast/core"
+	"holdfast/fsm/batch"
+)
+
+// collectOutcomes files the core's new outcomes under their origins.
+func (m *Machine) collectOutcomes() {
+	for _, o := range m.state.TakeOutcomes() {
+		if row := m.member(o.Waiter.Origin); row != nil {
+			row.keep(o.Waiter.Serial, o.Reply, o.Receipt)
+		}
+	}
+}
+
+// announceOutcomes ends an entry by telling the origins of their new outcomes.
+func (m *Machine) announceOutcomes() {
+	for _, row := range m.members {
+		if row.unannounced == 0 {
+			continue
+		}
+		if to := m.receiver(row); to != nil {
+			for _, kept := range row.outcomes[len(row.outcomes)-row.unannounced:] {
+				to.Decided(kept.Outcome)
+			}
+		}
+		row.unannounced = 0
+	}
+}
+
+// evict takes all of a member's waiters out of the line. If the member lives
+// after all, their empty outcomes tell it to line them up again.
+func (m *Machine) evict(id string) {
+	row := m.member(id)
+	if row == nil {
+		return
+	}
+	for _, waiter := range m.state.Waiters(id) {
+		if m.state.Withdraw(waiter) {
+			row.keep(waiter.Serial, nil, nil)
+		}
+	}
+	m.collectOutcomes()
+}
+
+func (m *Machine) withdraw(row *member, withdrawals []batch.Withdrawal) {
+	for _, w := range withdrawals {
+		if m.state.Withdraw(core.WaiterID{Origin: row.id, Serial: w.Waiter}) && !w.ClientGone {
+			row.keep(w.Waiter, nil, nil)
+		}
+	}
+}
+
+func (row *member) keep(waiter uint64, reply, receipt []byte) {
+	row.lastOutcome++
+	row.unannounced++
+	row.outcomes = append(row.outcomes, keptOutcome{batch.Outcome{Number: row.lastOutcome, Waiter: waiter, Reply: reply}, receipt})
+}
+
+func (row *member) acknowledge(seen uint64) {
+	n := 0
+	for n < len(row.outcomes)-row.unannounced && row.outcomes[n].Number <= seen {
+		n++
+	}
+	if row.outcomes = slices.Delete(row.outcomes, 0, n); len(row.outcomes) == 0 {
+		row.outcomes = nil
+	}
+}

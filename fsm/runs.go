@@ -1,0 +1,130 @@
+package fsm
+
+import (
+	"bytes"
+	"fmt"
+
+	"holdfast/core"
+	"holdfast/core/reply"
+	"holdfast/core/wire"
+	"holdfast/fsm/batch"
+)
+
+// runReplyBytes ends a run whose replies have passed it, so that a short
+// pipeline of large reads cannot fill the memory of every node. It decides
+// which commands of an entry run, and so belongs to the entry format.
+const runReplyBytes = 1 << 20
+
+// A runner takes the commands out of runs and gathers their results.
+type runner struct {
+	cmd wire.Command
+	out reply.Writer
+}
+
+// step is what became of one command.
+type step int
+
+const (
+	replied step = iota
+	linedUp
+	needsLog
+)
+
+// run passes the commands of one run to do, and appends the run's result.
+func (r *runner) run(commands []byte, do func(wire.Command, *reply.Writer) step) (last step, err error) {
+	start := len(r.out.Buf)
+	r.out.Buf = append(r.out.Buf, make([]byte, batch.ResultPrefixBytes)...)
+	in, ran := wire.NewReader(commands), 0
+	for in.More() && len(r.out.Buf)-start < runReplyBytes {
+		if in.Command(&r.cmd); in.Err() != nil {
+			return last, in.Err()
+		}
+		if last = do(r.cmd, &r.out); last != replied {
+			break
+		}
+		ran++
+	}
+	batch.FinishResult(r.out.Buf[start:], ran, last == linedUp)
+	return last, nil
+}
+
+// take returns the results gathered. The runner keeps only small buffers, and
+// no reference to the batch.
+func (r *runner) take() []byte {
+	const keptBytes, keptArgs = 256 << 10, 64
+	if cap(r.cmd.Args) > keptArgs {
+		r.cmd.Args = nil
+	}
+	clear(r.cmd.Args[:cap(r.cmd.Args)])
+	results := r.out.Buf
+	if cap(results) > keptBytes {
+		r.out.Buf = nil
+		return results
+	}
+	r.out.Buf = results[:0]
+	return bytes.Clone(results)
+}
+
+func (m *Machine) applyBatch(row *member, number uint64, payload []byte) error {
+	in := wire.NewReader(payload)
+	header := batch.ReadHeader(&in)
+	m.withdraw(row, header.Withdrawals)
+	row.acknowledge(header.SeenOutcomes)
+
+	ticket := core.Ticket{ID: core.WaiterID{Origin: row.id}}
+	apply := func(cmd wire.Command, out *reply.Writer) step {
+		if m.state.Apply(cmd, ticket, out) {
+			return linedUp
+		}
+		return replied
+	}
+	for i := 0; in.More(); i++ {
+		if i == batch.MaxRuns {
+			return fmt.Errorf("its batch has over %d runs", batch.MaxRuns)
+		}
+		run := batch.ReadRun(&in)
+		ticket.ID.Serial, ticket.WaitedMs = batch.Waiter(number, i), run.WaitedMs
+		if _, err := m.runner.run(run.Commands, apply); err != nil {
+			return err
+		}
+	}
+	if err := in.Err(); err != nil {
+		return err
+	}
+	row.lastBatch, row.results = number, m.runner.take()
+	m.collectOutcomes()
+	if to := m.receiver(row); to != nil {
+		to.Answered(number, row.results)
+	}
+	return nil
+}
+
+// A Reader answers runs outside the log. The zero value is ready to use, by
+// one goroutine at a time.
+type Reader struct{ runner runner }
+
+// Read answers read-only runs as of elapsedUs, or of the last entry's time if
+// that is later.
+//
+// It reports false if an answer depends on a deadline that the log has not
+// passed yet: were it given, the next leader could bring the key back. The
+// caller then logs a tick, and reads again with an elapsedUs of zero.
+func (r *Reader) Read(m *Machine, runs []byte, elapsedUs int64, seed uint64) (results []byte, ok bool, err error) {
+	now := m.state.Now()
+	now.ElapsedUs = max(now.ElapsedUs, elapsedUs)
+	read := func(cmd wire.Command, out *reply.Writer) step {
+		seed++
+		if m.state.Read(cmd, now, seed, out) {
+			return replied
+		}
+		return needsLog
+	}
+	in := wire.NewReader(runs)
+	for in.More() {
+		if last, err := r.runner.run(batch.ReadRun(&in).Commands, read); err != nil || last == needsLog {
+			r.runner.take()
+			return nil, false, err
+		}
+	}
+	return r.runner.take(), true, in.Err()
+}
