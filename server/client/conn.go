@@ -1,0 +1,154 @@
+// Package client is a small blocking RESP2 and RESP3 client, for the command
+// line and for tests. It never reconnects and never sends a command twice.
+//
+// An error reply is returned as an Error, and leaves the connection usable.
+// Any other error closes it, with the one exception noted at Receive. The
+// memory spent on a reply is proportional to the bytes that really arrived,
+// whatever lengths they declare.
+package client
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Options are the settings of a connection.
+type Options struct {
+	Password string // empty: no AUTH
+	Protocol int    // 2 or 3; zero means 2
+}
+
+// An Error is an error reply.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// Code returns the first word, such as "ERR" or "TRYAGAIN".
+func (e Error) Code() string {
+	code, _, _ := strings.Cut(string(e), " ")
+	return code
+}
+
+// A Conn is one connection. One goroutine may Send and Flush while another
+// Receives, and any may Close.
+type Conn struct {
+	conn   net.Conn
+	in     *bufio.Reader
+	unsent []byte
+}
+
+// Dial connects to a TCP address, authenticates and chooses the protocol.
+func Dial(ctx context.Context, addr string, options Options) (*Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	c := &Conn{conn: conn, in: bufio.NewReader(conn)}
+	if options.Password != "" {
+		_, err = c.Do(ctx, "AUTH", options.Password)
+	}
+	if err == nil && options.Protocol != 0 && options.Protocol != 2 {
+		_, err = c.Do(ctx, "HELLO", strconv.Itoa(options.Protocol))
+	}
+	if err != nil {
+		_ = c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close closes the connection.
+func (c *Conn) Close() error { return c.conn.Close() }
+
+// Do sends a command and returns the next reply.
+func (c *Conn) Do(ctx context.Context, args ...string) (Value, error) {
+	c.Send(args...)
+	if err := c.Flush(ctx); err != nil {
+		return Value{}, err
+	}
+	v, err := c.Receive(ctx)
+	if err != nil && v.Kind != KindError {
+		_ = c.Close() // or the next command would get this one's reply
+	}
+	return v, err
+}
+
+// Send queues a command until Flush.
+func (c *Conn) Send(args ...string) {
+	c.unsent = appendHeader(c.unsent, '*', len(args))
+	for _, arg := range args {
+		c.unsent = appendHeader(c.unsent, '$', len(arg))
+		c.unsent = append(append(c.unsent, arg...), "\r\n"...)
+	}
+}
+
+func appendHeader(dst []byte, mark byte, n int) []byte {
+	return append(strconv.AppendInt(append(dst, mark), int64(n), 10), "\r\n"...)
+}
+
+// Flush writes the queued commands.
+func (c *Conn) Flush(ctx context.Context) error {
+	err := interruptible(ctx, c.conn.SetWriteDeadline, func() error {
+		_, err := c.conn.Write(c.unsent)
+		return err
+	})
+	c.unsent = c.unsent[:0]
+	if err != nil {
+		_ = c.Close()
+		return fmt.Errorf("sending to %s: %w", c.conn.RemoteAddr(), err)
+	}
+	return nil
+}
+
+// Receive returns the next reply; an error reply both as a Value and as an
+// Error. If ctx ends before the reply has begun, the connection stays open and
+// Receive can be called again.
+func (c *Conn) Receive(ctx context.Context) (Value, error) {
+	var v Value
+	begun := false
+	err := interruptible(ctx, c.conn.SetReadDeadline, func() (err error) {
+		if _, err = c.in.Peek(1); err == nil {
+			begun = true
+			v, err = readValue(c.in, 0)
+		}
+		return err
+	})
+	if err != nil {
+		if begun || ctx.Err() == nil {
+			_ = c.Close()
+			c.in.Reset(c.conn) // what is left of a broken reply is not a reply
+		}
+		return Value{}, fmt.Errorf("reading from %s: %w", c.conn.RemoteAddr(), err)
+	}
+	if v.Kind == KindError {
+		return v, Error(v.Text)
+	}
+	return v, nil
+}
+
+// interruptible runs transfer, and cuts it short with a deadline if ctx ends.
+func interruptible(ctx context.Context, setDeadline func(time.Time) error, transfer func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_ = setDeadline(time.Unix(1, 0))
+		close(interrupted)
+	})
+	err := transfer()
+	if stop() {
+		return err
+	}
+	<-interrupted
+	_ = setDeadline(time.Time{})
+	if err != nil {
+		return ctx.Err()
+	}
+	return nil
+}
