@@ -1,0 +1,180 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Secret is the cluster secret of the nodes that Start and Join make.
+const Secret = "a-cluster-secret-for-tests-on-loopback"
+
+// A Cluster is a set of nodes with ports of their own.
+type Cluster struct {
+	Nodes     []*Node // every node that was added, running or not
+	FirstPort int     // the first node has it, and each further node the next
+
+	t     T
+	dir   string
+	flags []string // for every node that Start and Join make
+}
+
+// New returns a cluster without nodes.
+func New(t T) *Cluster {
+	t.Helper()
+	return &Cluster{t: t, dir: t.TempDir(), FirstPort: Ports(t), flags: []string{"--cluster-secret", Secret}}
+}
+
+// Start forms a cluster of nodes n1, n2, ..., each with these further flags,
+// and waits until all of them serve.
+func Start(t T, size int, flags ...string) *Cluster {
+	t.Helper()
+	c := New(t)
+	c.flags = append(c.flags, flags...)
+	var founders []string
+	for range size {
+		node := c.Add(c.flags...)
+		founders = append(founders, node.ID+"="+node.PeerAddr)
+	}
+	for _, node := range c.Nodes {
+		node.Flags = append(node.Flags, "--initial-cluster", strings.Join(founders, ","))
+	}
+	StartAll(c.Nodes...)
+	return c
+}
+
+// StartAll runs the nodes, and waits until all of them serve.
+func StartAll(nodes ...*Node) {
+	for _, node := range nodes {
+		node.t.Helper()
+		node.Launch()
+	}
+	for _, node := range nodes {
+		node.AwaitServing()
+	}
+}
+
+// Add gives the next name, ports and folder to a node with just these flags.
+// It does not start the node.
+func (c *Cluster) Add(flags ...string) *Node {
+	c.t.Helper()
+	if len(c.Nodes) == BlockSize {
+		c.t.Fatalf("a cluster has ports for %d nodes", BlockSize)
+	}
+	id, port := fmt.Sprintf("n%d", len(c.Nodes)+1), c.FirstPort+len(c.Nodes)
+	node := &Node{
+		ID: id, Addr: Loopback(port), PeerAddr: Loopback(port + PeerPortOffset), Dir: filepath.Join(c.dir, id),
+		Flags: slices.Clone(flags), t: c.t,
+	}
+	c.Nodes = append(c.Nodes, node)
+	return node
+}
+
+// Join starts a new node with --join through a member, and waits until it
+// serves. It may still be a learner: see AwaitVoters.
+func (c *Cluster) Join(through *Node) *Node {
+	c.t.Helper()
+	node := c.Add(slices.Concat(c.flags, []string{"--join", through.PeerAddr})...)
+	StartAll(node)
+	return node
+}
+
+// Awake returns the nodes that run and are not paused.
+func (c *Cluster) Awake() []*Node {
+	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n *Node) bool { return !n.awake() })
+}
+
+// Leader waits until a node leads and serves, and returns it.
+func (c *Cluster) Leader() (leader *Node) {
+	c.t.Helper()
+	Eventually(c.t, "a leader", func() error {
+		for _, leader = range c.Awake() {
+			if !leader.leads() {
+				continue
+			}
+			// A deposed leader finds out at the latest when it reads.
+			if _, err := leader.Try("EXISTS", "harness"); err == nil && leader.leads() {
+				return nil
+			}
+		}
+		return errors.New("no node leads")
+	})
+	return leader
+}
+
+func (n *Node) leads() bool {
+	info, err := n.Try("INFO", "raft")
+	return err == nil && strings.Contains(info.Text, "raft_role:leader\r\n")
+}
+
+// Followers returns the nodes that are awake, without the leader.
+func (c *Cluster) Followers() []*Node {
+	c.t.Helper()
+	return c.Except(c.Leader())
+}
+
+// Except returns the nodes that are awake, without the given one.
+func (c *Cluster) Except(node *Node) []*Node {
+	return slices.DeleteFunc(c.Awake(), func(n *Node) bool { return n == node })
+}
+
+// AwaitVoters waits until RAFT NODES, on each of these nodes, lists just them,
+// all reachable and with a vote.
+func (c *Cluster) AwaitVoters(nodes ...*Node) {
+	c.t.Helper()
+	want := ids(nodes)
+	for _, node := range nodes {
+		node.await(fmt.Sprintf("to list the voters %v", want), func() error {
+			members, err := node.Try("RAFT", "NODES")
+			if err != nil {
+				return err
+			}
+			var voters []string
+			for _, member := range members.Items {
+				if fields := member.Map(); fields["role"].Text != "learner" && fields["reachable"].Int != 0 {
+					voters = append(voters, fields["id"].Text)
+				}
+			}
+			if slices.Sort(voters); !slices.Equal(voters, want) || len(members.Items) != len(want) {
+				return fmt.Errorf("it lists\n%s", members)
+			}
+			return nil
+		})
+	}
+}
+
+// CheckDigests waits until RAFT DIGEST covers just the nodes that are awake.
+// Digests that differ fail the test at once, since they are of one log position.
+func (c *Cluster) CheckDigests() {
+	c.t.Helper()
+	nodes := c.Awake()
+	Eventually(c.t, "a digest of every node", func() error {
+		c.t.Helper()
+		reply, err := nodes[0].Try("RAFT", "DIGEST")
+		if err != nil {
+			return err
+		}
+		digests := reply.Map()
+		for _, digest := range digests {
+			if digest.Text == "" || digest.Text != reply.Items[1].Text {
+				c.t.Fatalf("the replicas differ:\n%s", reply)
+			}
+		}
+		if got := slices.Sorted(maps.Keys(digests)); !slices.Equal(got, ids(nodes)) {
+			return fmt.Errorf("got those of %v", got)
+		}
+		return nil
+	})
+}
+
+func ids(nodes []*Node) []string {
+	var ids []string
+	for _, node := range nodes {
+		ids = append(ids, node.ID)
+	}
+	slices.Sort(ids)
+	return ids
+}

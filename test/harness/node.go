@@ -1,0 +1,161 @@
+package harness
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"holdfast/server/client"
+)
+
+// A Node is one member's identity, and its process when it runs.
+type Node struct {
+	ID, Addr, PeerAddr, Dir string
+	Flags                   []string // for the next Start, beside those that set the fields above
+	*Process                         // of the last Start
+
+	t      T
+	paused bool
+}
+
+// Start runs the node and waits until it answers, which it does before it
+// serves. See AwaitServing.
+func (n *Node) Start() {
+	n.t.Helper()
+	n.Launch()
+	n.await("to answer", func() error {
+		_, err := n.Try("INFO", "raft")
+		return err
+	})
+}
+
+// Launch runs the node and waits for nothing.
+func (n *Node) Launch() {
+	n.t.Helper()
+	args := []string{"serve", "--stop-with-stdin", "--id", n.ID, "--dir", n.Dir, "--listen", n.Addr}
+	n.Process, n.paused = Spawn(n.t, n.ID, Command(n.t, append(args, n.Flags...)...)), false
+}
+
+// AwaitServing waits until the node answers a linearizable read.
+func (n *Node) AwaitServing() {
+	n.t.Helper()
+	n.await("to serve", func() error {
+		_, err := n.Try("EXISTS", "harness")
+		return err
+	})
+}
+
+// Kill is kill -9. It returns when the process has gone.
+func (n *Node) Kill() {
+	n.t.Helper()
+	n.Signal(syscall.SIGKILL)
+	n.Wait()
+}
+
+// Stop sends SIGTERM, and requires that the node exits with 0.
+func (n *Node) Stop() {
+	n.t.Helper()
+	n.Signal(syscall.SIGTERM)
+	if status := n.Wait(); status != 0 {
+		n.t.Fatalf("%s exited with %d after SIGTERM", n.ID, status)
+	}
+}
+
+// Pause freezes the process, and returns once it is frozen. Its connections stay open.
+func (n *Node) Pause() {
+	n.t.Helper()
+	n.Signal(syscall.SIGSTOP)
+	n.paused = true
+	// The signal is delivered later, and the parent hears when all threads have stopped.
+	var status syscall.WaitStatus
+	if _, err := syscall.Wait4(n.Pid(), &status, syscall.WUNTRACED, nil); err != nil {
+		n.t.Fatalf("pausing %s: %v", n.ID, err)
+	}
+}
+
+// Resume undoes Pause.
+func (n *Node) Resume() {
+	n.Signal(syscall.SIGCONT)
+	n.paused = false
+}
+
+// Wipe deletes the folder of a node that does not run.
+func (n *Node) Wipe() {
+	n.t.Helper()
+	if err := os.RemoveAll(n.Dir); err != nil {
+		n.t.Fatalf("wiping %s: %v", n.ID, err)
+	}
+}
+
+func (n *Node) awake() bool { return n.Process != nil && n.Running() && !n.paused }
+
+// Dial returns a RESP2 connection that is closed when the test ends.
+func (n *Node) Dial() *client.Conn {
+	n.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	conn, err := n.dial(ctx)
+	if err != nil {
+		n.t.Fatalf("connecting to %s: %v", n.ID, err)
+	}
+	n.t.Cleanup(func() { _ = conn.Close() })
+	return conn
+}
+
+func (n *Node) dial(ctx context.Context) (*client.Conn, error) {
+	var options client.Options
+	for i, flag := range n.Flags {
+		if value, ok := strings.CutPrefix(flag, "--password="); ok {
+			options.Password = value
+		} else if flag == "--password" {
+			options.Password = n.Flags[i+1]
+		}
+	}
+	return client.Dial(ctx, n.Addr, options)
+}
+
+// Try sends one command on a connection of its own. Any goroutine may call it.
+func (n *Node) Try(command ...string) (client.Value, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	conn, err := n.dial(ctx)
+	if err != nil {
+		return client.Value{}, err
+	}
+	defer conn.Close()
+	return conn.Do(ctx, command...)
+}
+
+// Do is Try for a command that must succeed.
+func (n *Node) Do(command ...string) client.Value {
+	n.t.Helper()
+	value, err := n.Try(command...)
+	if err != nil {
+		n.t.Fatalf("%s: %.60q: %v", n.ID, command, err)
+	}
+	return value
+}
+
+// Info returns a field of INFO, from a section that needs no leader.
+func (n *Node) Info(section, field string) string {
+	n.t.Helper()
+	lines := strings.Split(n.Do("INFO", section).Text, "\r\n")
+	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, field+":") })
+	if at < 0 {
+		n.t.Fatalf("%s: INFO %s has no %s: %q", n.ID, section, field, lines)
+	}
+	return strings.TrimPrefix(lines[at], field+":")
+}
+
+// InfoInt is Info for a number.
+func (n *Node) InfoInt(section, field string) int64 {
+	n.t.Helper()
+	number, err := strconv.ParseInt(n.Info(section, field), 10, 64)
+	if err != nil {
+		n.t.Fatalf("%s: %s: %v", n.ID, field, err)
+	}
+	return number
+}
