@@ -51,8 +51,8 @@ func (m *Machine) MemoryBytes() int64 { return m.state.MemoryBytes() }
 // HasWaiters reports whether a client of that member stands in line.
 func (m *Machine) HasWaiters(id string) bool { return m.state.HasWaiters(id) }
 
-// Removed reports whether id was a member and is none now. That is final.
-func (m *Machine) Removed(id string) bool { return slices.Contains(m.removed, id) }
+// Removed returns the ids of all former members. Removal is final.
+func (m *Machine) Removed() []string { return slices.Clone(m.removed) }
 
 // Apply applies a command entry. It may keep data, which must not change.
 func (m *Machine) Apply(at Position, data []byte) error {
@@ -102,7 +102,7 @@ func (m *Machine) SetMembers(at Position, ids []string) {
 	for _, id := range slices.Sorted(slices.Values(ids)) {
 		// A removed member's row is gone, and with it the guard against
 		// applying its last batch twice. So it can never have one again.
-		if m.Removed(id) {
+		if slices.Contains(m.removed, id) {
 			continue
 		}
 		row := m.member(id)

@@ -34,7 +34,7 @@ type Snapshot struct {
 // Snapshot returns the current state, in a time that the size of the data does
 // not affect. It needs the machine to itself.
 func (m *Machine) Snapshot() *Snapshot {
-	s := &Snapshot{applied: m.applied, removed: slices.Clone(m.removed), state: m.state.Freeze()}
+	s := &Snapshot{applied: m.applied, removed: m.Removed(), state: m.state.Freeze()}
 	for _, row := range m.members {
 		frozen := *row
 		frozen.outcomes = slices.Clone(row.outcomes)

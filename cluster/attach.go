@@ -1,0 +1,120 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"holdfast/cluster/api"
+	"holdfast/cluster/forward"
+	"holdfast/cluster/origin"
+	"holdfast/cluster/peer"
+	"holdfast/fsm"
+	"holdfast/fsm/batch"
+)
+
+// A session is the origin's way to a leader, in this process or another.
+type session interface {
+	origin.Session
+	Done() <-chan struct{}
+	HeardAt() time.Time
+}
+
+// stayAttached keeps the origin supplied with a session until the node stops,
+// and has it give up when there has been no leader for too long.
+func (m *member) stayAttached() {
+	defer m.origin.GiveUp(api.ErrStopping)
+	for lostAt := time.Now(); m.ctx.Err() == nil; {
+		ctx, cancel := context.WithCancel(m.ctx)
+		if s, leader := m.findSession(ctx, lostAt); s != nil {
+			m.config.Logger.Info("serving", "leader", leader.ID.Name(), "term", m.raft.CurrentTerm())
+			m.origin.Attach(s)
+			m.servedBy.Store(&leader)
+			<-s.Done()
+			m.servedBy.Store(nil)
+			m.origin.Detach()
+			m.peers.Suspect(leader.ID)
+			lostAt = s.HeardAt()
+		}
+		cancel()
+	}
+}
+
+// findSession returns a session that ends with ctx, or nil if ctx ends first.
+func (m *member) findSession(ctx context.Context, lostAt time.Time) (session, peer.Member) {
+	var queued atomic.Bool
+	impatience, found := context.WithCancel(ctx)
+	done := make(chan struct{})
+	defer func() { found(); <-done }()
+	go func() {
+		defer close(done)
+		// A leader that has been reached and is still replaying its log is slow
+		// work, which commands wait for however long it takes.
+		for wait := time.Until(lostAt.Add(m.config.patience())); sleep(impatience, wait); wait = m.pulse() {
+			if !queued.Load() {
+				m.config.Logger.Warn("no leader is reachable, so commands are refused")
+				m.origin.GiveUp(api.ErrTryAgain)
+				return
+			}
+		}
+	}()
+
+	for pause := time.Millisecond; ; pause = min(2*pause, m.pulse()) {
+		changed := m.raft.Changed()
+		if leader, known := m.leader(); known {
+			s, err := m.attach(ctx, leader, &queued)
+			if err == nil {
+				return s, leader
+			}
+			if errors.Is(err, fsm.ErrOldBoot) {
+				m.stop(origin.ErrForgetful)
+			}
+		}
+		select {
+		case <-changed:
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, peer.Member{}
+		}
+	}
+}
+
+// attach opens a session, which ends if another leader appears. It sets queued
+// while the leader has been reached and has yet to answer.
+func (m *member) attach(ctx context.Context, leader peer.Member, queued *atomic.Bool) (_ session, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	go m.cancelWhenReplaced(ctx, cancel, leader.ID)
+	defer func() {
+		if queued.Store(false); err != nil {
+			cancel()
+		}
+	}()
+	boot := m.dir.Identity().Boots
+	if leader.ID == m.self.ID {
+		queued.Store(true)
+		return m.seat.Attach(ctx, batch.Origin{Member: string(m.self.ID), Boot: boot}, m.origin)
+	}
+	conn, err := m.network.Dial(ctx, leader, peer.Forward)
+	if err != nil {
+		return nil, err
+	}
+	queued.Store(true)
+	client := forward.NewClient(ctx, conn, m.config.silence(), m.raft.CurrentTerm)
+	return client, client.Attach(boot, m.origin)
+}
+
+func (m *member) cancelWhenReplaced(ctx context.Context, cancel context.CancelFunc, id peer.ID) {
+	defer cancel()
+	for {
+		changed := m.raft.Changed()
+		if leader, known := m.leader(); known && leader.ID != id {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

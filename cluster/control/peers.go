@@ -1,0 +1,106 @@
+package control
+
+import (
+	"context"
+	"net/rpc"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"holdfast/cluster/peer"
+)
+
+// Config sets up Peers.
+type Config struct {
+	Network *peer.Network
+	Logger  hclog.Logger
+	// Interval is the time between two probes of a member, and Silence how long
+	// one may go unanswered before all links to that member are dropped.
+	Interval, Silence time.Duration
+	// Heard is called with each answer to a probe.
+	Heard func(Health)
+	// Removed is called when a member says that this node is one no longer.
+	Removed func()
+}
+
+// Peers keeps a Control link to each member, and what it knows of their health.
+type Peers struct {
+	config Config
+
+	mu       sync.Mutex
+	contacts map[peer.ID]*contact
+	failed   chan struct{} // closed, and replaced, at each failed probe
+}
+
+type contact struct {
+	dialing chan struct{} // a lock that a context can give up on; guards client
+	client  *rpc.Client
+	nudge   chan struct{}
+
+	// These are under Peers.mu.
+	member       peer.Member
+	health       Health
+	stopWatching context.CancelFunc // nil unless watched
+}
+
+// New returns Peers that watch nobody yet.
+func New(config Config) *Peers {
+	return &Peers{config: config, contacts: map[peer.ID]*contact{}, failed: make(chan struct{})}
+}
+
+func (p *Peers) contact(id peer.ID) *contact {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.contactLocked(id)
+}
+
+func (p *Peers) contactLocked(id peer.ID) *contact {
+	c := p.contacts[id]
+	if c == nil {
+		c = &contact{dialing: make(chan struct{}, 1), nudge: make(chan struct{}, 1)}
+		c.health.HeardAt = time.Now()
+		p.contacts[id] = c
+	}
+	return c
+}
+
+// Call makes a call on a member, which may be this node.
+func Call[Request, Response any](ctx context.Context, p *Peers, to peer.Member, method Method[Request, Response], request Request) (response Response, err error) {
+	c := p.contact(to.ID)
+	client, err := c.open(ctx, p.config.Network, to)
+	if err != nil {
+		return response, err
+	}
+	response, err = Invoke(ctx, client, method, request)
+	if err != nil && !Refused(err) && ctx.Err() == nil {
+		c.discard(client)
+	}
+	return response, err
+}
+
+func (c *contact) open(ctx context.Context, network *peer.Network, to peer.Member) (*rpc.Client, error) {
+	select {
+	case c.dialing <- struct{}{}:
+		defer func() { <-c.dialing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if c.client == nil {
+		conn, err := network.Dial(ctx, to, peer.Control)
+		if err != nil {
+			return nil, err
+		}
+		c.client = rpc.NewClient(conn)
+	}
+	return c.client, nil
+}
+
+func (c *contact) discard(client *rpc.Client) {
+	_ = client.Close()
+	c.dialing <- struct{}{}
+	if c.client == client {
+		c.client = nil
+	}
+	<-c.dialing
+}

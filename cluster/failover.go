@@ -1,0 +1,78 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"holdfast/cluster/control"
+	"holdfast/cluster/peer"
+)
+
+// replaceLostLeaders starts an election as soon as a majority has lost the
+// leader, where Raft would wait out two random timers. Only speed depends on
+// this: it is an ordinary election, and Raft's timers remain behind it.
+func (m *member) replaceLostLeaders() {
+	var campaignedIn uint64
+	pause := m.pulse()
+	for {
+		failed := m.peers.Failed()
+		if term := m.raft.CurrentTerm(); term == campaignedIn || !m.lostLeader() {
+			pause = 0
+		} else if m.shouldCampaign(term) {
+			campaignedIn = term
+			_ = m.raft.Campaign(m.self.Voter())
+		} else { // the others may be about to notice
+			pause = min(2*pause+time.Millisecond, m.pulse())
+		}
+		select {
+		case <-failed:
+		case <-time.After(cmp.Or(pause, m.pulse()/2)):
+		case <-m.ctx.Done():
+			return
+		}
+	}
+}
+
+// lostLeader reports whether this node follows a leader that it finds broken off,
+// silent or stuck.
+func (m *member) lostLeader() bool {
+	leader, known := m.leader()
+	if !known || m.raft.State() != raft.Follower {
+		return false
+	}
+	health := m.peers.Health(leader.ID)
+	return health.Failures > 0 || health.Stalled || m.silent(leader.ID)
+}
+
+func (m *member) silent(leader peer.ID) bool {
+	return min(time.Since(m.peers.Health(leader).HeardAt), time.Since(m.raft.LastContact())) > m.config.ElectionTimeout
+}
+
+// shouldCampaign reports whether a majority has lost the leader of that term,
+// and this node is the one among them to stand: that with the longest log.
+func (m *member) shouldCampaign(term uint64) bool {
+	leader, _ := m.leader()
+	roster := m.roster()
+	majority := roster.Majority()
+	voters := slices.DeleteFunc(roster.Voters, func(voter peer.Member) bool {
+		if voter.ID == leader.ID {
+			return m.silent(leader.ID) // else it gets a last chance: its link may only have been reset
+		}
+		return m.peers.Health(voter.ID).Dead()
+	})
+	var bereft []control.Report
+	for _, health := range m.peers.Poll(m.ctx, voters, m.pulse()) {
+		if health.Self.ID == leader.ID && health.Reigning {
+			return false
+		}
+		if health.LostLeader && health.Term == term {
+			bereft = append(bereft, health.Report)
+		}
+	}
+	return len(bereft) >= majority && m.raft.CurrentTerm() == term && slices.MaxFunc(bereft, func(a, b control.Report) int {
+		return cmp.Or(cmp.Compare(a.LastTerm, b.LastTerm), cmp.Compare(a.LastIndex, b.LastIndex), cmp.Compare(b.Self.ID, a.Self.ID))
+	}).Self.ID == m.self.ID
+}

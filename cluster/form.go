@@ -1,0 +1,231 @@
+package cluster
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"holdfast/cluster/control"
+	"holdfast/cluster/datadir"
+	"holdfast/cluster/peer"
+)
+
+const (
+	knockInterval = 50 * time.Millisecond
+	// knockGrace is how long a node waits for others before it says so.
+	knockGrace = 2 * time.Second
+)
+
+// formation is a node's way into a cluster. A data folder enters one once, and
+// for good.
+type formation struct {
+	mu       sync.Mutex
+	proposal []string      // the founders that it is ready to start with
+	enlisted chan struct{} // closed when it enters
+	reported map[string]string
+	began    time.Time
+}
+
+// enlist makes the folder belong to a cluster, of which it may be a founder.
+func (n *Node) enlist(cluster string, founders []string) error {
+	n.formation.mu.Lock()
+	defer n.formation.mu.Unlock()
+	switch n.dir.Identity().Cluster {
+	case cluster:
+		return nil
+	case "":
+	default:
+		return peer.ErrOtherCluster
+	}
+	err := n.dir.Update(func(identity *datadir.Identity) { identity.Cluster, identity.Founders = cluster, founders })
+	if err != nil {
+		n.stop(err)
+		return err
+	}
+	n.network.SetCluster(cluster)
+	close(n.formation.enlisted)
+	return nil
+}
+
+// found enlists the node in the cluster that those founders start. Their random
+// instance ids make its id unique.
+func (n *Node) found(founders []string) error {
+	hash := sha256.Sum256([]byte(strings.Join(founders, "\n")))
+	return n.enlist(hex.EncodeToString(hash[:16]), founders)
+}
+
+func (n *Node) introduction() control.Introduction {
+	n.formation.mu.Lock()
+	defer n.formation.mu.Unlock()
+	identity := n.dir.Identity()
+	if identity.Cluster == "" {
+		identity.Founders = n.formation.proposal
+	}
+	return control.Introduction{Self: n.self, Cluster: identity.Cluster, Founders: identity.Founders}
+}
+
+// seeds returns the addresses that the flags give for other members.
+func (n *Node) seeds() []string {
+	seeds := slices.Clone(n.config.Join)
+	for _, name := range slices.Sorted(maps.Keys(n.config.InitialCluster)) {
+		if name != n.self.ID.Name() {
+			seeds = append(seeds, n.config.InitialCluster[name])
+		}
+	}
+	return seeds
+}
+
+// findCluster returns once the folder belongs to a cluster.
+func (n *Node) findCluster() error {
+	n.formation.began = time.Now()
+	switch {
+	case n.dir.Identity().Cluster != "":
+		return nil
+	case n.config.Standby:
+		n.config.Logger.Info("standing by for RAFT JOIN", "id", n.self.ID.Name(), "peer-addr", n.self.PeerAddr)
+	case len(n.seeds()) == 0:
+		return n.found([]string{string(n.self.Address())})
+	}
+	for {
+		if err := n.seekCluster(); err != nil {
+			return err
+		}
+		select {
+		case <-n.formation.enlisted:
+			return nil
+		case <-n.ctx.Done():
+			return n.Err()
+		case <-time.After(knockInterval):
+		}
+	}
+}
+
+// seekCluster visits the seeds once. If one has a cluster, this node joins it;
+// that is also how a founder that lost its folder comes back.
+func (n *Node) seekCluster() error {
+	met, err := n.visitSeeds()
+	if err != nil {
+		return err
+	}
+	formed := false
+	for _, addr := range n.seeds() {
+		other := met[addr]
+		if other.Cluster == "" {
+			continue
+		}
+		formed = true
+		if slices.ContainsFunc(other.Founders, func(f string) bool { return peer.Parse(raft.ServerAddress(f)).ID == n.self.ID }) {
+			return n.enlist(other.Cluster, other.Founders)
+		}
+		if err := n.applyAt(addr); err == nil || errors.Is(err, errRejected) {
+			return err
+		}
+	}
+	if formed || len(n.config.InitialCluster) == 0 {
+		return nil
+	}
+	return n.proposeFounding(met)
+}
+
+// visitSeeds returns the introductions of those that answer, by address.
+func (n *Node) visitSeeds() (map[string]control.Introduction, error) {
+	seeds := n.seeds()
+	met := map[string]control.Introduction{}
+	strangers := 0
+	for _, addr := range seeds {
+		ctx, cancel := context.WithTimeout(n.ctx, n.config.silence())
+		gate, introduction, err := control.Visit(ctx, n.network, addr)
+		cancel()
+		switch {
+		case err == nil:
+			_ = gate.Close()
+			met[addr] = introduction
+		case errors.Is(err, peer.ErrRemoved):
+			n.noteRemoved()
+		case errors.Is(err, peer.ErrWrongSecret):
+			strangers++
+			fallthrough
+		default:
+			n.reportWait(addr, control.Cause(err).Error(), err)
+		}
+	}
+	if strangers > 0 && strangers == len(seeds) && n.dir.Identity().Cluster == "" {
+		return nil, fmt.Errorf("cannot join the node at %s: %w", seeds[0], peer.ErrWrongSecret)
+	}
+	return met, nil
+}
+
+// errRejected marks a refusal that asking again will not change.
+var errRejected = errors.New("the cluster does not admit this node")
+
+func (n *Node) applyAt(addr string) error {
+	ctx, cancel := context.WithTimeout(n.ctx, 10*n.config.silence())
+	defer cancel()
+	gate, _, err := control.Visit(ctx, n.network, addr)
+	if err != nil {
+		return err
+	}
+	defer gate.Close()
+	_, err = control.Invoke(ctx, gate, control.Apply, control.Applicant{Name: n.self.ID.Name(), PeerAddr: n.self.PeerAddr})
+	if errors.Is(err, control.ErrNameTaken) {
+		return fmt.Errorf("%w: %w", errRejected, err)
+	}
+	if err != nil {
+		n.reportWait(addr, err.Error(), err)
+	}
+	return err
+}
+
+// proposeFounding starts the cluster once every founder proposes the same
+// instances. A founder that lost its folder meanwhile changes the proposal, and
+// since each starts only what it proposes, two clusters can never come of it.
+func (n *Node) proposeFounding(met map[string]control.Introduction) error {
+	var founders []string
+	for _, name := range slices.Sorted(maps.Keys(n.config.InitialCluster)) {
+		addr, founder := n.config.InitialCluster[name], n.self
+		if name != n.self.ID.Name() {
+			founder = met[addr].Self
+		}
+		if founder.ID == "" {
+			return nil
+		}
+		if founder.ID.Name() != name {
+			return fmt.Errorf("--initial-cluster puts %s at %s, but the node there is called %s: correct the list, or that node's --id", name, addr, founder.ID.Name())
+		}
+		founders = append(founders, string(founder.Address()))
+	}
+	n.formation.mu.Lock()
+	n.formation.proposal = founders
+	n.formation.mu.Unlock()
+	for addr, other := range met {
+		if !slices.Equal(other.Founders, founders) {
+			if len(other.Founders) != len(founders) {
+				n.reportWait(addr, "founders", errors.New("it does not have the same founders: give each the same --initial-cluster"))
+			}
+			return nil
+		}
+	}
+	return n.found(founders)
+}
+
+// reportWait says why a node cannot get on with another, once for each cause.
+func (n *Node) reportWait(addr, cause string, err error) {
+	f := &n.formation
+	if n.joined.Load() || n.ctx.Err() != nil || time.Since(f.began) < knockGrace || f.reported[addr] == cause {
+		return
+	}
+	if f.reported == nil {
+		f.reported = map[string]string{}
+	}
+	f.reported[addr] = cause
+	n.config.Logger.Warn("waiting for another node", "peer-addr", addr, "cause", err)
+}

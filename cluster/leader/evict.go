@@ -1,0 +1,52 @@
+package leader
+
+import (
+	"time"
+
+	"holdfast/cluster/peer"
+	"holdfast/fsm"
+)
+
+// evictTheAbsent withdraws the waiters of members that have gone, so that
+// nothing is handed to a client that cannot be told.
+func (r *Reign) evictTheAbsent() {
+	ticker := time.NewTicker(r.ElectionTimeout / 5)
+	defer ticker.Stop()
+	for {
+		failed := r.Peers.Failed()
+		for _, m := range r.roster().All() {
+			if r.absent(m) && r.hasWaiters(m.ID) && r.commit(fsm.Entry{Op: fsm.OpEvict, Member: string(m.ID)}) != nil {
+				return
+			}
+		}
+		select {
+		case <-ticker.C:
+		case <-failed:
+		case <-r.ctx.Done():
+			return
+		}
+	}
+}
+
+func (r *Reign) absent(m peer.Member) bool {
+	r.sessionsMu.Lock()
+	attached := r.sessions[m.ID] != nil
+	since, wasAttached := r.detachedAt[m.ID]
+	r.sessionsMu.Unlock()
+	if attached || m.ID == r.self.ID {
+		return false
+	}
+	if !wasAttached {
+		since = r.began
+	}
+	health := r.Peers.Health(m.ID)
+	return health.Dead() || time.Since(health.HeardAt) > r.Silence || time.Since(since) > r.Silence
+}
+
+func (r *Reign) hasWaiters(id peer.ID) (has bool) {
+	_ = r.Replica.View(func(m *fsm.Machine) error { // an unavailable replica has none
+		has = m.HasWaiters(string(id))
+		return nil
+	})
+	return has
+}

@@ -1,0 +1,114 @@
+package leader
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"holdfast/cluster/clock"
+	"holdfast/cluster/control"
+	"holdfast/cluster/peer"
+	"holdfast/cluster/raftfix"
+	"holdfast/fsm"
+)
+
+// A Reign is one node's leadership in one term. Once it is over, its methods
+// return control.ErrNotLeading.
+type Reign struct {
+	*Seat
+	term    uint64
+	began   time.Time
+	ctx     context.Context
+	end     context.CancelFunc
+	serving chan struct{} // closed once the replica and the clock are up to date
+
+	proposing sync.RWMutex // held exclusively while leadership is handed over
+	changing  sync.Mutex   // held during a change of membership
+	terms     termCheck
+
+	// These are under Seat.sessionsMu.
+	sessions   map[peer.ID]*Session
+	detachedAt map[peer.ID]time.Time
+}
+
+func (s *Seat) begin(term uint64) *Reign {
+	r := &Reign{
+		Seat: s, term: term, began: time.Now(), serving: make(chan struct{}),
+		sessions: map[peer.ID]*Session{}, detachedAt: map[peer.ID]time.Time{},
+	}
+	r.ctx, r.end = context.WithCancel(s.ctx)
+	r.terms.witnesses = map[raft.ServerID]*witness{}
+	go r.open()
+	return r
+}
+
+func (r *Reign) open() {
+	// Once an entry of this term has applied, so has all that earlier leaders
+	// committed. It carries no time, since the clock may depend on those.
+	barrier := fsm.Entry{Op: fsm.OpTick}
+	if r.await(r.Raft.Apply(barrier.Encode(), 0)) != nil || r.settleClock() != nil {
+		r.end()
+		return
+	}
+	close(r.serving)
+	go r.logDeadlines()
+	go r.every(time.Second, func() { _ = r.correctWallTime(clock.Tolerance) })
+	go r.every(r.ElectionTimeout/5, r.tendMembers)
+	go r.evictTheAbsent()
+}
+
+// propose stamps an entry with the time and a seed, and hands it to Raft. It
+// fails only if the reign is ending, so the future may be ignored.
+func (r *Reign) propose(entry fsm.Entry) raft.ApplyFuture {
+	r.proposing.RLock()
+	defer r.proposing.RUnlock()
+	return r.proposeUnguarded(entry)
+}
+
+func (r *Reign) proposeUnguarded(entry fsm.Entry) raft.ApplyFuture {
+	entry.ElapsedUs, entry.Seed = r.Clock.Now(), rand.Uint64() //nolint:gosec // SPOP needs no secrecy
+	return r.Raft.Apply(entry.Encode(), 0)
+}
+
+// commit returns once an entry has applied.
+func (r *Reign) commit(entry fsm.Entry) error { return r.await(r.propose(entry)) }
+
+// tick returns once the log has reached the present.
+func (r *Reign) tick() error { return r.commit(fsm.Entry{Op: fsm.OpTick}) }
+
+func (r *Reign) await(future raft.Future) error {
+	if raftfix.Await(r.ctx, future) != nil {
+		return control.ErrNotLeading
+	}
+	return nil
+}
+
+// Over reports whether the reign has ended.
+func (r *Reign) Over() bool { return r.ctx.Err() != nil }
+
+// Mark logs a position at which every member keeps its state for a digest.
+func (r *Reign) Mark() (index uint64, err error) {
+	future := r.propose(fsm.Entry{Op: fsm.OpMark})
+	if err := r.await(future); err != nil {
+		return 0, err
+	}
+	return future.Index(), nil
+}
+
+func (r *Reign) every(interval time.Duration, duty func()) {
+	for r.sleep(interval) == nil {
+		duty()
+	}
+}
+
+func (r *Reign) sleep(d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-r.ctx.Done():
+		return control.ErrNotLeading
+	}
+}

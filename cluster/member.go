@@ -1,0 +1,177 @@
+package cluster
+
+import (
+	"context"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"holdfast/cluster/clock"
+	"holdfast/cluster/control"
+	"holdfast/cluster/forward"
+	"holdfast/cluster/leader"
+	"holdfast/cluster/peer"
+	"holdfast/cluster/raftfix"
+	"holdfast/fsm/batch"
+)
+
+// A member is the part of a node that exists once it has a cluster and runs Raft.
+type member struct {
+	*Node
+	raft  *raftfix.Raft
+	clock clock.Clock
+	peers *control.Peers
+	seat  *leader.Seat
+
+	servedBy   atomic.Pointer[peer.Member] // the leader with which it has a session
+	compacting sync.Mutex
+}
+
+func (n *Node) startMember() (*member, error) {
+	identity := n.dir.Identity()
+	var founders []raft.Server
+	for _, address := range identity.Founders {
+		founders = append(founders, peer.Parse(raft.ServerAddress(address)).Voter())
+	}
+	r, err := raftfix.Start(raftfix.Config{
+		ID: raft.ServerID(n.self.ID), ElectionTimeout: n.config.ElectionTimeout,
+		FSM: n.replica, Logs: n.log, Stable: n.log, Snapshots: n.snapshots,
+		Stream: n.network.RaftStream(), Founders: founders, Logger: n.config.Logger.Named("raft"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	m := &member{Node: n, raft: r}
+	m.peers = control.New(control.Config{
+		Network: n.network, Logger: n.config.Logger, Interval: m.pulse(), Silence: n.config.silence(),
+		Heard: m.followClock, Removed: n.noteRemoved,
+	})
+	m.seat = leader.NewSeat(n.ctx, leader.Config{
+		ClusterID: identity.Cluster, Raft: r, Replica: n.replica, Clock: &m.clock, Network: n.network, Peers: m.peers,
+		ElectionTimeout: n.config.ElectionTimeout, Silence: n.config.silence(), Logger: n.config.Logger,
+	})
+	n.network.Handle(peer.Control, serveCalls(control.MemberService, service{m}))
+	n.network.Handle(peer.Term, m.seat.ServeTerm)
+	n.network.Handle(peer.Forward, m.serveForward)
+	return m, nil
+}
+
+// run returns when the node stops.
+func (m *member) run() {
+	m.tasks.Go(m.seat.Run)
+	m.tasks.Go(m.watchRoster)
+	m.tasks.Go(m.compactAsNeeded)
+	if !m.awaitAdmission() {
+		return
+	}
+	m.joined.Store(true)
+	m.tasks.Go(m.replaceLostLeaders)
+	m.tasks.Go(m.seekMovedMembers)
+	m.stayAttached()
+}
+
+// pulse is the pace of a member's routine checks.
+func (m *member) pulse() time.Duration { return m.config.ElectionTimeout / 4 }
+
+func (m *member) roster() peer.Roster { return peer.RosterOf(m.raft.Raft) }
+
+// leader returns the leader that Raft knows of.
+func (m *member) leader() (leader peer.Member, known bool) {
+	address, _ := m.raft.LeaderWithID()
+	return peer.Parse(address), address != ""
+}
+
+// awaitAdmission returns true once the node is in its own configuration. The
+// leader may have failed between enlisting it and logging that, so it applies
+// again now and then.
+func (m *member) awaitAdmission() bool {
+	for applied := time.Now(); !m.roster().Has(m.self.ID); {
+		if !sleep(m.ctx, 5*time.Millisecond) {
+			return false
+		}
+		if _, known := m.leader(); !known && time.Since(applied) > m.config.silence() {
+			for _, addr := range m.seeds() {
+				if m.applyAt(addr) == nil {
+					break
+				}
+			}
+			applied = time.Now()
+		}
+	}
+	return true
+}
+
+func (m *member) watchRoster() {
+	dropped := 0
+	for {
+		m.peers.Watch(m.ctx, m.roster().All())
+		removed := m.replica.Removed()
+		if slices.Contains(removed, string(m.self.ID)) {
+			m.noteRemoved()
+		}
+		for ; dropped < len(removed); dropped++ {
+			m.network.Drop(peer.ID(removed[dropped])) // it is told why when it dials again
+		}
+		if !sleep(m.ctx, m.pulse()) {
+			return
+		}
+	}
+}
+
+// seekMovedMembers visits the addresses in the flags while there is no leader.
+// If every member has moved, those are the only true ones, and a visit tells
+// each end where the other is.
+func (m *member) seekMovedMembers() {
+	for sleep(m.ctx, m.config.silence()/2) {
+		if _, known := m.leader(); !known {
+			_, _ = m.visitSeeds() // fails only for a node without a cluster
+		}
+	}
+}
+
+func (m *member) followClock(health control.Health) {
+	if health.Reigning && health.Term >= m.raft.CurrentTerm() && m.raft.State() != raft.Leader {
+		m.clock.Follow(health.ElapsedUs, health.RoundTrip)
+	}
+}
+
+func (m *member) serveForward(conn net.Conn, from peer.ID) {
+	forward.Serve(m.ctx, conn, m.config.silence(), func(ctx context.Context, boot uint64, to batch.Receiver) (forward.Session, error) {
+		return m.seat.Attach(ctx, batch.Origin{Member: string(from), Boot: boot}, to)
+	})
+}
+
+// A snapshot is due when the log since the last has grown as large as the data,
+// so that snapshots cost a constant share of the writing whatever the size.
+const (
+	minLogBytes = 64 << 20
+	// trailingBytes of log stay, so that a follower that is a little behind
+	// does not need the snapshot.
+	trailingBytes = 16 << 20
+)
+
+func (m *member) compactAsNeeded() {
+	// Members that differ here do not all write their snapshots at once.
+	slack := 1 + rand.Float64()/2 //nolint:gosec // needs no secrecy
+	for sleep(m.ctx, 4*m.pulse()) {
+		progress := m.replica.Progress()
+		if float64(progress.LogBytes) < slack*float64(max(minLogBytes, progress.MemoryBytes)) {
+			continue
+		}
+		if err := m.compact(m.ctx, progress.LogEntries*trailingBytes/uint64(progress.LogBytes)); err != nil && m.ctx.Err() == nil {
+			m.config.Logger.Error("cannot take a snapshot, so the log keeps growing", "cause", err)
+			sleep(m.ctx, 10*time.Second)
+		}
+	}
+}
+
+func (m *member) compact(ctx context.Context, trailingEntries uint64) error {
+	m.compacting.Lock()
+	defer m.compacting.Unlock()
+	return m.raft.Compact(ctx, trailingEntries)
+}

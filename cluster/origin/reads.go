@@ -1,0 +1,44 @@
+package origin
+
+import "slices"
+
+func (o *Origin) sendReads() {
+	var calls []*call
+	var runs []byte
+	var failed Session // is not tried again
+	for o.await(o.wakeReads) {
+		o.mu.Lock()
+		session := o.session
+		if session == nil || session == failed || len(o.reads) == 0 {
+			o.mu.Unlock()
+			continue
+		}
+		calls, runs = takeRuns(&o.reads, calls[:0], runs)
+		if len(o.reads) > 0 {
+			wake(o.wakeReads)
+		}
+		o.mu.Unlock()
+
+		results, err := session.Read(runs)
+		runs = reuse(runs)
+		if err != nil {
+			failed = session
+			o.retryReads(calls)
+			continue
+		}
+		o.answer(calls, results, 0) // needs no lock, since a read never waits
+	}
+}
+
+func (o *Origin) retryReads(calls []*call) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.refusal == nil {
+		o.reads = slices.Insert(o.reads, 0, calls...)
+		wake(o.wakeReads)
+		return
+	}
+	for _, c := range calls {
+		c.fail(o.refusal)
+	}
+}

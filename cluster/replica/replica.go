@@ -1,0 +1,234 @@
+// Package replica is the state machine as Raft and the rest of a node share
+// it: the lock around it, who listens to it, and how far it has come.
+package replica
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/raft"
+
+	"holdfast/fsm"
+)
+
+// ErrUnavailable reports a replica that is being restored, or has failed.
+var ErrUnavailable = errors.New("the replica is not available")
+
+// entryOverheadBytes makes many small entries count for their cost in replay.
+const entryOverheadBytes = 256
+
+// Progress is what can be known of a replica without waiting for its lock.
+type Progress struct {
+	Applied       fsm.Position
+	MemoryBytes   int64
+	SnapshotIndex uint64
+	LogEntries    uint64 // applied since the last snapshot began
+	LogBytes      int64  // of those entries
+}
+
+// A Replica implements raft.BatchingFSM.
+type Replica struct {
+	fatal func(error)
+
+	mu        sync.RWMutex
+	machine   *fsm.Machine // nil while restoring, and after a failure
+	listeners listeners
+
+	progressMu sync.Mutex
+	progress   Progress
+	advanced   chan struct{} // closed at the next progress; nil while nobody waits
+
+	restoring     atomic.Bool
+	removed       atomic.Pointer[[]string]
+	alarmUs       atomic.Int64
+	alarmAdvanced chan struct{}
+}
+
+// New returns an empty replica. It calls fatal, and applies nothing more, if it
+// meets an entry or a snapshot that it cannot read.
+func New(fatal func(error)) *Replica {
+	r := &Replica{fatal: fatal, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
+	r.machine = fsm.New(&r.listeners)
+	r.removed.Store(new([]string))
+	return r
+}
+
+// Apply implements raft.FSM.
+func (r *Replica) Apply(entry *raft.Log) any { return r.ApplyBatch([]*raft.Log{entry})[0] }
+
+// ApplyBatch implements raft.BatchingFSM. Results travel through Subscribe, so
+// it returns none.
+func (r *Replica) ApplyBatch(entries []*raft.Log) []any {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var logBytes int64
+	for _, entry := range entries {
+		if r.machine == nil {
+			break
+		}
+		logBytes += int64(len(entry.Data)) + entryOverheadBytes
+		if err := r.apply(entry); err != nil {
+			r.machine = nil
+			r.fatal(err)
+		}
+	}
+	if r.machine != nil {
+		r.report(func(p *Progress) {
+			p.Applied, p.MemoryBytes = r.machine.Applied(), r.machine.MemoryBytes()
+			p.LogEntries, p.LogBytes = p.LogEntries+uint64(len(entries)), p.LogBytes+logBytes
+		})
+		r.soundAlarm()
+	}
+	return make([]any, len(entries))
+}
+
+func (r *Replica) apply(entry *raft.Log) error {
+	at := fsm.Position{Index: entry.Index, Term: entry.Term}
+	if entry.Type == raft.LogCommand {
+		return r.machine.Apply(at, entry.Data)
+	}
+	var ids []string
+	for _, server := range raft.DecodeConfiguration(entry.Data).Servers {
+		ids = append(ids, string(server.ID))
+	}
+	r.machine.SetMembers(at, ids)
+	r.removed.Store(new(r.machine.Removed()))
+	return nil
+}
+
+// Snapshot implements raft.FSM.
+func (r *Replica) Snapshot() (raft.FSMSnapshot, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.machine == nil {
+		return nil, ErrUnavailable
+	}
+	return &snapshot{replica: r, state: r.machine.Snapshot(), progress: r.Progress()}, nil
+}
+
+type snapshot struct {
+	replica  *Replica
+	state    *fsm.Snapshot
+	progress Progress // when it was taken
+}
+
+func (s *snapshot) Persist(sink raft.SnapshotSink) error {
+	if err := s.state.Write(sink); err != nil {
+		return err
+	}
+	s.replica.report(func(p *Progress) {
+		if p.SnapshotIndex == s.progress.SnapshotIndex { // else an install came between
+			p.SnapshotIndex = s.progress.Applied.Index
+			p.LogEntries, p.LogBytes = p.LogEntries-s.progress.LogEntries, p.LogBytes-s.progress.LogBytes
+		}
+	})
+	return nil
+}
+
+func (s *snapshot) Release() {}
+
+// Restore implements raft.FSM. The store has checked the file by now, so the
+// old state can go before the new one is built.
+func (r *Replica) Restore(source io.ReadCloser) error {
+	r.restoring.Store(true)
+	defer r.restoring.Store(false)
+	r.mu.Lock()
+	r.machine = nil
+	r.mu.Unlock()
+
+	machine, err := fsm.Restore(source, &r.listeners)
+	if err != nil {
+		r.fatal(err)
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.machine = machine
+	r.removed.Store(new(machine.Removed()))
+	r.report(func(p *Progress) {
+		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index}
+	})
+	return nil
+}
+
+// View runs look while no entry is applied.
+func (r *Replica) View(look func(*fsm.Machine) error) error {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.machine == nil {
+		return ErrUnavailable
+	}
+	return look(r.machine)
+}
+
+// Restoring reports whether a snapshot is being loaded.
+func (r *Replica) Restoring() bool { return r.restoring.Load() }
+
+// Removed returns the ids of all former members.
+func (r *Replica) Removed() []string { return *r.removed.Load() }
+
+// Progress returns how far the replica has come.
+func (r *Replica) Progress() Progress {
+	r.progressMu.Lock()
+	defer r.progressMu.Unlock()
+	return r.progress
+}
+
+func (r *Replica) report(change func(*Progress)) {
+	r.progressMu.Lock()
+	defer r.progressMu.Unlock()
+	change(&r.progress)
+	if r.advanced != nil {
+		close(r.advanced)
+		r.advanced = nil
+	}
+}
+
+// AwaitApplied returns once the entry at index, or a later one, is applied.
+func (r *Replica) AwaitApplied(ctx context.Context, index uint64) error {
+	for {
+		r.progressMu.Lock()
+		if r.progress.Applied.Index >= index {
+			r.progressMu.Unlock()
+			return nil
+		}
+		if r.advanced == nil {
+			r.advanced = make(chan struct{})
+		}
+		advanced := r.advanced
+		r.progressMu.Unlock()
+		select {
+		case <-advanced:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// NextDeadline returns the elapsed time at which an entry is next needed, or
+// math.MaxInt64, and a channel that signals if an earlier one appears. It
+// serves one caller.
+func (r *Replica) NextDeadline() (elapsedUs int64, earlier <-chan struct{}) {
+	elapsedUs = math.MaxInt64
+	_ = r.View(func(m *fsm.Machine) error { // an unavailable replica has no deadline
+		if dueUs, ok := m.NextDeadlineUs(); ok {
+			elapsedUs = dueUs
+		}
+		r.alarmUs.Store(elapsedUs)
+		return nil
+	})
+	return elapsedUs, r.alarmAdvanced
+}
+
+func (r *Replica) soundAlarm() {
+	if dueUs, ok := r.machine.NextDeadlineUs(); ok && dueUs < r.alarmUs.Load() {
+		select {
+		case r.alarmAdvanced <- struct{}{}:
+		default:
+		}
+	}
+}

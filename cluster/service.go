@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"context"
+	"net"
+	"net/rpc"
+
+	"holdfast/cluster/clock"
+	"holdfast/cluster/control"
+	"holdfast/cluster/leader"
+	"holdfast/cluster/peer"
+)
+
+// serveCalls serves the calls that package control declares.
+func serveCalls[S gate | service](name string, receiver S) peer.Handler {
+	server := rpc.NewServer()
+	if err := server.RegisterName(name, receiver); err != nil {
+		panic(err) // depends on the receiver's type alone
+	}
+	return func(conn net.Conn, _ peer.ID) { server.ServeConn(conn) }
+}
+
+// gate answers the calls of the Gate channel.
+type gate struct{ node *Node }
+
+func (g gate) Introduce(_ control.None, introduction *control.Introduction) error {
+	*introduction = g.node.introduction()
+	return nil
+}
+
+func (g gate) Enlist(cluster string, _ *control.None) error { return g.node.enlist(cluster, nil) }
+
+func (g gate) Apply(applicant control.Applicant, _ *control.None) error {
+	return g.node.Join(g.node.ctx, applicant.Name, applicant.PeerAddr)
+}
+
+// service answers the calls of the Control channel.
+type service struct{ member *member }
+
+func (s service) Probe(caller peer.ID, report *control.Report) error {
+	m := s.member
+	*report = control.Report{
+		Self: m.self, Term: m.raft.CurrentTerm(), Reigning: m.seat.Serving(),
+		Stalled: m.raft.Stalled(), Stopping: m.stopping.Load(), LostLeader: m.lostLeader(),
+		ElapsedUs: m.clock.Now(), WallUs: clock.WallUs(), CallerAddr: m.network.WorkingAddr(caller),
+	}
+	report.LastIndex, report.LastTerm = m.raft.LastEntry()
+	return nil
+}
+
+func (s service) Digest(index uint64, digest *string) (err error) {
+	ctx, cancel := context.WithTimeout(s.member.ctx, 10*s.member.config.silence())
+	defer cancel()
+	if *digest, err = s.member.replica.Digest(ctx, index); err != nil {
+		return control.ErrNoDigest
+	}
+	return nil
+}
+
+func (s service) Roster(_ control.None, roster *peer.Roster) error {
+	return s.reigning(func(r *leader.Reign) (err error) {
+		*roster, err = r.Roster()
+		return err
+	})
+}
+
+func (s service) Mark(_ control.None, index *uint64) error {
+	return s.reigning(func(r *leader.Reign) (err error) {
+		*index, err = r.Mark()
+		return err
+	})
+}
+
+func (s service) Admit(applicant control.Applicant, _ *control.None) error {
+	return s.reigning(func(r *leader.Reign) error { return r.Admit(applicant) })
+}
+
+func (s service) Remove(id peer.ID, _ *control.None) error {
+	return s.reigning(func(r *leader.Reign) error { return r.Remove(id) })
+}
+
+func (s service) HandOver(to peer.ID, _ *control.None) error {
+	return s.reigning(func(r *leader.Reign) error { return r.HandOver(to) })
+}
+
+func (s service) reigning(act func(*leader.Reign) error) error {
+	r, err := s.member.seat.Reign(s.member.ctx)
+	if err != nil {
+		return control.ErrNotLeading
+	}
+	if err = act(r); err != nil && r.Over() {
+		return control.ErrNotLeading
+	}
+	return err
+}
