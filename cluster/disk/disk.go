@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"syscall"
 )
 
 // TempSuffix ends the name of a file that is not yet complete.
@@ -58,13 +59,17 @@ func MakeDir(fsys FS, path string) error {
 			err = fsys.Mkdir(path)
 		}
 	}
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	if err != nil {
+	existed := errors.Is(err, fs.ErrExist)
+	if err != nil && !existed {
 		return err
 	}
-	return fsys.SyncDir(parent)
+	// A process may have been killed between making the folder and this sync,
+	// though not under a parent that is closed to it or is read-only.
+	err = fsys.SyncDir(parent)
+	if existed && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EINVAL)) {
+		return nil
+	}
+	return err
 }
 
 // ReadFile returns the whole of a file.

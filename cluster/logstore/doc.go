@@ -9,8 +9,8 @@
 // record is durable; the mover frees their space later, in pieces.
 //
 // As in raft-boltdb, indexes may have gaps, storing an entry replaces the one
-// at its index, and any range may be deleted. A crash during StoreLogs keeps a
-// prefix of its entries; every other write is atomic.
+// at its index, and any range may be deleted. A StoreLogs that fails or is cut
+// short may keep a prefix of its entries; every other write is atomic.
 //
 // The store shares the Data and Extensions of entries with its callers, who
 // must not change them after StoreLogs or GetLog.

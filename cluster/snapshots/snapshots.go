@@ -57,11 +57,9 @@ func open(fsys disk.FS, dataDir string, logger hclog.Logger) (*Store, error) {
 	if err := disk.MakeDir(fsys, s.dir); err != nil {
 		return nil, err
 	}
-	// A process that was killed may have left names that are not durable yet.
-	for _, dir := range []string{dataDir, s.dir} {
-		if err := fsys.SyncDir(dir); err != nil {
-			return nil, err
-		}
+	// A process that was killed may have left a name that is not durable yet.
+	if err := fsys.SyncDir(s.dir); err != nil {
+		return nil, err
 	}
 	names, err := fsys.List(s.dir)
 	if err != nil {
