@@ -10,8 +10,10 @@ package client
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -129,6 +131,15 @@ func (c *Conn) Receive(ctx context.Context) (Value, error) {
 		return v, Error(v.Text)
 	}
 	return v, nil
+}
+
+// Poll waits at most d for a reply to begin, and reports whether Receive has
+// something to return: that reply, or the connection's failure.
+func (c *Conn) Poll(d time.Duration) bool {
+	c.conn.SetReadDeadline(time.Now().Add(d))
+	defer c.conn.SetReadDeadline(time.Time{})
+	_, err := c.in.Peek(1)
+	return !errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // interruptible runs transfer, and cuts it short with a deadline if ctx ends.
