@@ -1,0 +1,85 @@
+package store
+
+import "holdfast/core/value"
+
+// The Edit methods return a key's collection for changing: an empty one for a
+// missing key, ErrWrongType for a key of another kind. It may be changed until
+// the command ends or makes a change of another sort, and only then does the
+// key show the result. Editing a key twice gives the same collection.
+
+// EditHash opens a hash.
+func (tx *Tx) EditHash(name string) (*value.Hash, error) { return open[value.Hash](tx, name) }
+
+// EditList opens a list.
+func (tx *Tx) EditList(name string) (*value.List, error) { return open[value.List](tx, name) }
+
+// EditSet opens a set.
+func (tx *Tx) EditSet(name string) (*value.Set, error) { return open[value.Set](tx, name) }
+
+// EditSortedSet opens a sorted set.
+func (tx *Tx) EditSortedSet(name string) (*value.SortedSet, error) {
+	return open[value.SortedSet](tx, name)
+}
+
+// An edit is an open collection.
+type edit struct {
+	name        string // borrowed
+	before      key    // without a value if the key is missing
+	bytesBefore int64
+	collection  value.Collection // before.value itself, unless a snapshot shares that
+}
+
+func open[T any, C interface {
+	*T
+	value.Collection
+}](tx *Tx, name string) (C, error) {
+	for i := range tx.edits {
+		if e := &tx.edits[i]; e.name == name {
+			if c, ok := e.collection.(C); ok {
+				return c, nil
+			}
+			return nil, ErrWrongType
+		}
+	}
+	k, found := tx.lookup(name)
+	c, ok := k.value.(C)
+	switch {
+	case !found:
+		c = new(T)
+	case !ok:
+		return nil, ErrWrongType
+	case c.Epoch() != tx.store.epoch:
+		c = new(*c)
+	}
+	c.Open(tx.store.epoch)
+	tx.edits = append(tx.edits, edit{name, k, c.Bytes(), c})
+	return c, nil
+}
+
+// settle enters what has become of the open collections.
+func (tx *Tx) settle() {
+	for i := range tx.edits {
+		if e := &tx.edits[i]; e.collection.Changed() {
+			tx.settleEdit(e)
+		}
+	}
+	clear(tx.edits)
+	tx.edits = tx.edits[:0]
+}
+
+func (tx *Tx) settleEdit(e *edit) {
+	k, c := e.before, e.collection
+	if k.value == c {
+		// It changed in place, so the database is about to refund its new size.
+		tx.store.dbs[tx.db].bytes += c.Bytes() - e.bytesBefore
+	}
+	switch {
+	case c.Len() == 0:
+		tx.remove(e.name)
+	case k.value == nil:
+		tx.put(tx.db, valueKey(e.name, c, Never))
+	default:
+		k.value = c
+		tx.put(tx.db, k)
+	}
+}

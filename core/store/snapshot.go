@@ -1,0 +1,108 @@
+package store
+
+import (
+	"iter"
+
+	"holdfast/core/random"
+	"holdfast/core/record"
+	"holdfast/core/value"
+)
+
+// A snapshot is one stream (see package record): the time, the source of
+// chance and the latest version; for each database, its keys; and the waiters.
+// A key is its name, its kind, its version, its deadline and its value.
+
+// Frozen is the store as it once was. It may be used beside anything.
+type Frozen struct{ contents contents }
+
+// Freeze returns the present contents, in O(1).
+func (s *Store) Freeze() *Frozen {
+	s.epoch++
+	return &Frozen{s.contents}
+}
+
+// Records yields the snapshot in pieces of at most 64 KiB, none empty, reusing
+// one buffer. They depend on the contents alone, not on how those are laid out.
+func (f *Frozen) Records() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		out, c := record.NewWriter(yield), &f.contents
+		out.Int(c.now.ElapsedUs)
+		out.Int(c.now.WallOffsetUs)
+		out.Uint(uint64(c.chance))
+		out.Uint(c.version)
+		for i := range c.dbs {
+			out.Count(c.dbs[i].keys.Len())
+			for k := range c.dbs[i].keys.All() {
+				if k.encode(out); out.Stopped() {
+					return
+				}
+			}
+		}
+		c.waiters.Encode(out)
+		out.Close()
+	}
+}
+
+func (k *key) encode(out *record.Writer) {
+	out.String(k.Name())
+	out.Uint(uint64(k.kind()))
+	out.Uint(k.version())
+	if k.deadline == Never {
+		out.Uint(0)
+	} else {
+		out.Uint(uint64(k.deadline) + 1)
+	}
+	if text, ok := k.text(); ok {
+		out.String(text)
+	} else {
+		k.value.Encode(out)
+	}
+}
+
+// Restore builds a store from what Records yielded. Keys and elements come in
+// their trees' order, so they fill every node.
+func Restore(records iter.Seq[[]byte]) (*Store, error) {
+	next, stop := iter.Pull(records)
+	defer stop()
+	in, s := record.NewReader(next), new(Store)
+	s.now = Moment{in.Int(), in.Int()}
+	s.chance, s.version = random.Source(in.Uint()), in.Uint()
+	in.Require(s.now.ElapsedUs >= 0 && s.version <= maxVersion)
+
+	keys := keyDecoder{Decoder: value.Decoder{In: in}}
+	for i := range s.dbs {
+		in.Each(func() {
+			if k := keys.next(s.version); in.Sound() {
+				in.Require(!s.dbs[i].put(s.epoch, k))
+			}
+		})
+	}
+	s.waiters.Decode(s.epoch, in)
+	if err := in.End(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+type keyDecoder struct {
+	value.Decoder
+	name, text []byte // scratch
+}
+
+func (d *keyDecoder) next(latestVersion uint64) (k key) {
+	in := d.In
+	name, kind, version := in.Borrow(&d.name), in.Uint(), in.Uint()
+	deadline := Never
+	if encoded := in.Uint(); encoded != 0 {
+		in.Require(encoded <= uint64(Never))
+		deadline = Deadline(encoded - 1)
+	}
+	in.Require(version <= latestVersion && uint64(value.Kind(kind)) == kind)
+	if value.Kind(kind) == value.KindString {
+		k = stringKey(name, in.Borrow(&d.text), deadline)
+	} else {
+		k = valueKey(name, d.Collection(value.Kind(kind)), deadline)
+	}
+	k.setVersion(version)
+	return k
+}

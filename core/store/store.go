@@ -1,0 +1,76 @@
+// Package store is the data that commands work on: sixteen databases of keys
+// with their deadlines, the waiters, the time, and the source of chance.
+//
+// A command that reads gets a [View], which cannot change anything. A command
+// that writes gets a [Tx], which keeps the books once for all commands: type
+// errors, deadlines, dropping empty collections, copy on write, versions,
+// memory, and which waiters to wake. Strings passed in may be borrowed.
+//
+// A key whose deadline has passed stays in the store until Advance removes it,
+// and is invisible meanwhile.
+package store
+
+import (
+	"math"
+
+	"holdfast/core/random"
+	"holdfast/core/tree"
+	"holdfast/core/waiters"
+	"holdfast/core/wire"
+)
+
+// expiriesPerAdvance bounds the pause that a mass expiry causes.
+const expiriesPerAdvance = 1024
+
+// contents is everything that a snapshot holds. A shallow copy is a snapshot.
+type contents struct {
+	now     Moment
+	chance  random.Source
+	version uint64 // of the latest change to a key
+	dbs     [wire.Databases]database
+	waiters waiters.Room
+}
+
+// A Store is the live data. The zero value is empty.
+type Store struct {
+	contents
+	epoch tree.Epoch
+	woken []waiters.Line // lines whose heads may now be served, oldest first
+}
+
+// Now returns the time of the last Advance.
+func (s *Store) Now() Moment { return s.now }
+
+// Advance sets the time and the seed, and removes some of the expired keys.
+func (s *Store) Advance(now Moment, seed uint64) {
+	s.now, s.chance = now, random.Source(seed)
+	budget := expiriesPerAdvance
+	for i := range s.dbs {
+		db := &s.dbs[i]
+		for ; budget > 0 && db.nextDeadline().passed(now); budget-- {
+			db.remove(s.epoch, db.deadlines.At(0).Name())
+		}
+	}
+}
+
+// NextDeadlineUs returns the earliest elapsed time at which a key expires or a waiter times out.
+func (s *Store) NextDeadlineUs() (elapsedUs int64, ok bool) {
+	earliest := Never
+	for i := range s.dbs {
+		earliest = min(earliest, s.dbs[i].nextDeadline())
+	}
+	elapsedUs = earliest.passesAtUs()
+	if w := s.waiters.NextToTimeOut(); w != nil {
+		elapsedUs = min(elapsedUs, w.DeadlineUs)
+	}
+	return elapsedUs, elapsedUs != math.MaxInt64
+}
+
+// MemoryBytes returns the accounted size of the keys and the waiters.
+func (s *Store) MemoryBytes() int64 {
+	total := s.waiters.Bytes()
+	for i := range s.dbs {
+		total += s.dbs[i].bytes
+	}
+	return total
+}

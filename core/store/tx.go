@@ -1,0 +1,119 @@
+package store
+
+import (
+	"holdfast/core/value"
+	"holdfast/core/waiters"
+)
+
+// A Tx is one command's right to change the store. Nothing is ever rolled
+// back, so a handler checks first and changes last.
+type Tx struct {
+	View
+	edits []edit
+	wait  Wait
+}
+
+// Begin starts a command on a database, reusing tx.
+func (tx *Tx) Begin(s *Store, db int) {
+	tx.View = s.View(db, s.now, uint64(s.chance))
+}
+
+// End finishes the command, and returns what it asked to wait for, if anything.
+func (tx *Tx) End() (wait Wait, waits bool) {
+	tx.settle()
+	tx.store.chance = tx.chance
+	wait, tx.wait = tx.wait, Wait{}
+	return wait, wait.Names != nil
+}
+
+// SetText gives a key, of whatever kind, a string value.
+func (tx *Tx) SetText(name, text string, deadline Deadline) {
+	tx.settle()
+	tx.put(tx.db, stringKey(name, text, deadline))
+}
+
+// ReplaceText is SetText that keeps the key's deadline.
+func (tx *Tx) ReplaceText(name, text string) {
+	info, _ := tx.Info(name)
+	tx.SetText(name, text, info.Deadline)
+}
+
+// AppendText extends a key that holds a string or is missing.
+func (tx *Tx) AppendText(name, suffix string) {
+	tx.settle()
+	k, found := tx.lookup(name)
+	long, isLong := k.value.(value.Text)
+	switch short, _ := k.text(); {
+	case !found:
+		k = stringKey(name, suffix, Never)
+	case isLong:
+		k.value = long.Append(suffix)
+	default:
+		k = valueKey(name, long.Append(short).Append(suffix), k.deadline)
+	}
+	tx.put(tx.db, k)
+}
+
+// Put gives a key, of whatever kind, a new collection and no deadline. An empty one deletes it.
+func (tx *Tx) Put(name string, c value.Collection) {
+	if c.Len() == 0 {
+		tx.Delete(name)
+		return
+	}
+	tx.settle()
+	tx.put(tx.db, valueKey(name, c, Never))
+}
+
+// SetDeadline changes the deadline of a key, if it exists.
+func (tx *Tx) SetDeadline(name string, deadline Deadline) {
+	tx.settle()
+	if k, found := tx.lookup(name); found {
+		k.deadline = deadline
+		tx.put(tx.db, k)
+	}
+}
+
+// Delete removes a key, and reports whether it existed.
+func (tx *Tx) Delete(name string) bool {
+	tx.settle()
+	_, found := tx.lookup(name)
+	if found {
+		tx.remove(name)
+	}
+	return found
+}
+
+// Move takes a key to another database, unless it is missing here or exists there.
+func (tx *Tx) Move(name string, db int) (moved bool) {
+	tx.settle()
+	k, found := tx.lookup(name)
+	if _, taken := tx.lookupIn(db, name); !found || taken {
+		return false
+	}
+	tx.remove(name)
+	tx.put(db, k)
+	return true
+}
+
+// Flush empties any one database, in O(1).
+func (tx *Tx) Flush(db int) {
+	tx.settle()
+	tx.store.dbs[db] = database{}
+}
+
+// put is where every new or changed key passes.
+func (tx *Tx) put(db int, k key) {
+	s := tx.store
+	if k.deadline.passed(tx.now) {
+		s.dbs[db].remove(s.epoch, k.Name())
+		return
+	}
+	s.version++
+	k.setVersion(s.version)
+	s.dbs[db].put(s.epoch, k)
+	if line := (waiters.Line{DB: db, Space: waiters.Space(k.kind()), Name: k.Name()}); s.waiters.Head(line) != nil {
+		s.woken = append(s.woken, line)
+	}
+}
+
+func (tx *Tx) remove(name string) { tx.store.dbs[tx.db].remove(tx.store.epoch, name) }

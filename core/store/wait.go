@@ -1,0 +1,52 @@
+package store
+
+import (
+	"holdfast/core/value"
+	"holdfast/core/waiters"
+)
+
+// A Wait is a command's wish to be run again once it can be served.
+type Wait struct {
+	Space     waiters.Space
+	Names     []string // borrowed
+	TimeoutMs int64    // 0: without end
+}
+
+// WaitForKeys asks that the command wait until one of the keys holds a value of
+// that kind. The handler changes nothing, and writes the reply of a time-out.
+// Whether the command then waits is up to whoever runs it.
+func (tx *Tx) WaitForKeys(kind value.Kind, names []string, timeoutMs int64) {
+	tx.wait = Wait{waiters.Space(kind), names, timeoutMs}
+}
+
+// Waiters returns the waiters, for looking only.
+func (s *Store) Waiters() *waiters.Room { return &s.waiters }
+
+// AddWaiter lines up a copy of w.
+func (s *Store) AddWaiter(w waiters.Waiter) { s.waiters.Add(s.epoch, w) }
+
+// RemoveWaiter takes a waiter out of its lines.
+func (s *Store) RemoveWaiter(w *waiters.Waiter) { s.waiters.Remove(s.epoch, w) }
+
+// ServeWaiters goes through the lines that changes have woken, in the order of
+// those changes, and offers each head to serve for as long as its key has what
+// it wants. Serving may wake more lines. If serve leaves a waiter in its place,
+// the rest of that line waits too.
+func (s *Store) ServeWaiters(serve func(*waiters.Waiter)) {
+	for i := 0; i < len(s.woken); i++ {
+		line := s.woken[i]
+		var offered *waiters.Waiter
+		for head := s.waiters.Head(line); head != nil && head != offered && s.canServe(line); head = s.waiters.Head(line) {
+			offered = head
+			serve(head)
+		}
+	}
+	clear(s.woken)
+	s.woken = s.woken[:0]
+}
+
+func (s *Store) canServe(line waiters.Line) bool {
+	view := s.View(line.DB, s.now, 0)
+	info, found := view.Info(line.Name)
+	return found && waiters.Space(info.Kind) == line.Space
+}
