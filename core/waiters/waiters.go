@@ -64,9 +64,9 @@ func (w *Waiter) Lines() iter.Seq[Line] {
 
 // Accounted sizes, beyond the bytes of the strings.
 const (
-	waiterBytes = 384
+	waiterBytes = 288
 	argBytes    = 24
-	lineBytes   = 176
+	lineBytes   = 144
 )
 
 func (w *Waiter) bytes() int64 {

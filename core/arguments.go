@@ -1,0 +1,96 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"holdfast/core/command"
+	"holdfast/core/number"
+)
+
+var (
+	errSyntax     = errors.New("ERR syntax error")
+	errNotInteger = errors.New("ERR value is not an integer or out of range")
+	errNotFloat   = errors.New("ERR value is not a valid float")
+	errNegative   = errors.New("ERR value is out of range, must be positive")
+	errOverflow   = errors.New("ERR increment or decrement would overflow")
+)
+
+// errArity is for counts that the table's Arity cannot express.
+func errArity(args []string) error {
+	impossible := command.Info{Name: strings.ToLower(args[0]), Arity: len(args) + 1}
+	return impossible.CheckArity(len(args))
+}
+
+// is reports whether arg is an ASCII keyword, in any letter case. Comparing
+// lengths keeps out the other letters that Unicode folds to ASCII.
+func is(arg, keyword string) bool { return len(arg) == len(keyword) && strings.EqualFold(arg, keyword) }
+
+// quotable returns as much of arg as Redis repeats at the end of an error, on one line.
+func quotable(arg string) string {
+	arg, _, _ = strings.Cut(arg, "\x00")
+	return strings.NewReplacer("\r", " ", "\n", " ").Replace(strings.TrimRight(arg, "\r\n"))
+}
+
+func parseInt(arg string) (int64, error) {
+	n, ok := number.ParseInt([]byte(arg))
+	if !ok {
+		return 0, errNotInteger
+	}
+	return n, nil
+}
+
+func parseIntBetween(arg string, lowest, highest int64) (int64, error) {
+	n, err := parseInt(arg)
+	if err == nil && (n < lowest || n > highest) {
+		return 0, fmt.Errorf("ERR value is out of range, value must between %d and %d", lowest, highest)
+	}
+	return n, err
+}
+
+// parseCount reads a number that is not negative.
+func parseCount(arg string) (int, error) {
+	n, err := parseInt(arg)
+	if err != nil || n < 0 {
+		return 0, errNegative
+	}
+	return int(n), nil
+}
+
+func parseFloat(arg string) (f float64, ok bool) { return number.ParseFloat([]byte(arg)) }
+
+// add returns a + b, unless that overflows.
+func add(a, b int64) (int64, error) {
+	if b > 0 && a > math.MaxInt64-b || b < 0 && a < math.MinInt64-b {
+		return 0, errOverflow
+	}
+	return a + b, nil
+}
+
+// An indexRange is a start and a stop as Redis takes them: both are included,
+// and negative ones count from the end.
+type indexRange struct{ start, stop int64 }
+
+func parseIndexRange(start, stop string) (r indexRange, err error) {
+	if r.start, err = parseInt(start); err == nil {
+		r.stop, err = parseInt(stop)
+	}
+	return r, err
+}
+
+// within returns the range as [from, to) in a sequence of that length.
+func (r indexRange) within(length int) (from, to int) {
+	n := int64(length)
+	if r.start < 0 {
+		r.start = max(r.start+n, 0)
+	}
+	if r.stop < 0 {
+		r.stop += n
+	}
+	if r.stop = min(r.stop, n-1); r.start > r.stop {
+		return 0, 0
+	}
+	return int(r.start), int(r.stop) + 1
+}

@@ -1,0 +1,72 @@
+package core
+
+import (
+	"strconv"
+
+	"holdfast/core/command"
+	"holdfast/core/reply"
+	"holdfast/core/store"
+	"holdfast/core/wire"
+)
+
+// KeyspaceStats is the internal command behind INFO's keyspace section. Its
+// reply has an array for each database: its keys, and how many of those expire.
+const KeyspaceStats = "holdfast.keyspace"
+
+var databaseCommands = []spec{
+	{Name: "dbsize", Arity: 1, Flags: fast, Read: dbsize,
+		Summary: "Counts the keys of the selected database."},
+	{Name: "flushdb", Arity: -1, Write: flushdb,
+		Syntax: "[ASYNC|SYNC]", Summary: "Removes every key of the selected database."},
+	{Name: "flushall", Arity: -1, Write: flushall,
+		Syntax: "[ASYNC|SYNC]", Summary: "Removes every key of every database."},
+	{Name: "time", Arity: 1, Flags: fast, Read: wallTime,
+		Summary: "Gives the cluster's Unix time, as seconds and microseconds."},
+	{Name: KeyspaceStats, Arity: 1, Flags: command.Internal, Read: keyspaceStats,
+		Summary: "Counts the keys and the deadlines of each database."},
+}
+
+func dbsize(v *store.View, _ []string, out *reply.Writer) error {
+	count, _ := v.Count(v.DB())
+	out.Int(int64(count))
+	return nil
+}
+
+func flushdb(tx *store.Tx, args []string, out *reply.Writer) error {
+	return flush(tx, args, tx.DB(), tx.DB()+1, out)
+}
+
+func flushall(tx *store.Tx, args []string, out *reply.Writer) error {
+	return flush(tx, args, 0, wire.Databases, out)
+}
+
+// flush empties databases [from, to). That takes no time, so both modes are the same.
+func flush(tx *store.Tx, args []string, from, to int, out *reply.Writer) error {
+	if len(args) > 2 || len(args) == 2 && !is(args[1], "async") && !is(args[1], "sync") {
+		return errSyntax
+	}
+	for db := from; db < to; db++ {
+		tx.Flush(db)
+	}
+	out.OK()
+	return nil
+}
+
+func wallTime(v *store.View, _ []string, out *reply.Writer) error {
+	us := v.Now().WallUs()
+	out.Array(2)
+	out.BulkString(strconv.FormatInt(us/1e6, 10))
+	out.BulkString(strconv.FormatInt(us%1e6, 10))
+	return nil
+}
+
+func keyspaceStats(v *store.View, _ []string, out *reply.Writer) error {
+	out.Array(wire.Databases)
+	for db := range wire.Databases {
+		count, expiring := v.Count(db)
+		out.Array(2)
+		out.Int(int64(count))
+		out.Int(int64(expiring))
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package core
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func allocatedBytes(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func repeated(command, arg string, times int) []string {
+	return append(strings.Fields(command), slices.Repeat([]string{arg}, times)...)
+}
+
+func TestSmallCommandsCannotAskForUnboundedWork(t *testing.T) {
+	s := newSession(t)
+	large := strings.Repeat("x", 1<<20)
+	s.doArgs("SET", "text", large)
+	s.doArgs("SADD", "large", large)
+	s.doArgs("SET", large, "v")
+	s.fill("SADD set", 2000, once)
+	for _, c := range []struct {
+		args []string
+		want string
+	}{
+		{repeated("MGET", "text", 2000), "!" + errReplyTooLarge.Error()},
+		{[]string{"KEYS", "*" + large[:1<<19] + "y"}, "!" + errPatternTooLong.Error()},
+		{strings.Fields("SRANDMEMBER large -2000"), "!" + errReplyTooLarge.Error()},
+		{strings.Fields("SRANDMEMBER set -1000000000"), "!" + errTooManyDraws.Error()},
+		{strings.Fields("SRANDMEMBER missing -1000000000"), "[]"},
+		{repeated("ZUNIONSTORE out 5000", "set", 5000), "!" + errTooManyRepeats.Error()},
+		{repeated("ZINTERSTORE out 5000", "set", 5000), "!" + errTooManyRepeats.Error()},
+		{strings.Fields("ZUNIONSTORE out 9223372036854775807 set"), "!ERR syntax error"},
+		{repeated("SUNIONSTORE out", "set", 20000), "2000"},
+		{repeated("SINTERSTORE out", "set", 20000), "2000"},
+		{repeated("SDIFFSTORE out", "set", 20000), "0"},
+	} {
+		var got string
+		if spent := allocatedBytes(func() { got = s.doArgs(c.args...) }); got != c.want || spent > 16<<20 {
+			t.Errorf("%.20s gives %.80s for %d bytes, want %s", c.args[:2], got, spent, c.want)
+		}
+	}
+}
+
+func TestAppendCopiesLittle(t *testing.T) {
+	s := newSession(t)
+	const pieces, pieceBytes = 4000, 1000
+	piece := strings.Repeat("x", pieceBytes)
+	spent := allocatedBytes(func() {
+		for range pieces {
+			s.doArgs("APPEND", "k", piece)
+			s.Freeze()
+		}
+	})
+	if s.play("STRLEN k -> 4000000"); spent > 15*pieces*pieceBytes {
+		t.Errorf("appending allocated %d bytes", spent)
+	}
+}
