@@ -33,7 +33,7 @@ func (s *Store) RemoveWaiter(w *waiters.Waiter) { s.waiters.Remove(s.epoch, w) }
 // it wants. Serving may wake more lines. If serve leaves a waiter in its place,
 // the rest of that line waits too.
 func (s *Store) ServeWaiters(serve func(*waiters.Waiter)) {
-	for i := 0; i < len(s.woken); i++ {
+	for i := 0; i < len(s.woken); i++ { //nolint:intrange // serving appends to it
 		line := s.woken[i]
 		var offered *waiters.Waiter
 		for head := s.waiters.Head(line); head != nil && head != offered && s.canServe(line); head = s.waiters.Head(line) {
