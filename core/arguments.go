@@ -19,10 +19,7 @@ var (
 )
 
 // errArity is for counts that the table's Arity cannot express.
-func errArity(args []string) error {
-	impossible := command.Info{Name: strings.ToLower(args[0]), Arity: len(args) + 1}
-	return impossible.CheckArity(len(args))
-}
+func errArity(args []string) error { return command.WrongArity(strings.ToLower(args[0])) }
 
 // is reports whether arg is an ASCII keyword, in any letter case. Comparing
 // lengths keeps out the other letters that Unicode folds to ASCII.
