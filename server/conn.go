@@ -1,0 +1,230 @@
+package server
+
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"holdfast/core"
+	"holdfast/core/command"
+	"holdfast/core/reply"
+	"holdfast/core/wire"
+	"holdfast/server/resp"
+)
+
+// A conn is one client's connection and session.
+type conn struct {
+	server *Server
+	socket *socket
+	id     int64
+
+	db       int
+	protocol resp.Protocol
+	name     string
+	library  struct{ name, version string }
+
+	in     input
+	parser resp.Parser
+	run    run
+	local  reply.Writer // the reply that the server itself is making
+	out    []byte       // rendered, and not yet written
+	err    error        // why no more commands are taken
+
+	shrinkArmed bool
+	shrinkDue   atomic.Bool
+}
+
+const (
+	// flushBytes of replies are written without waiting for the pipeline's end.
+	flushBytes = 64 << 10
+	// shrinkPeriod is how long large buffers are kept for the next request.
+	shrinkPeriod = time.Second
+	// lingerLimit is how long a client may go on sending after its last reply.
+	lingerLimit = 10 * time.Second
+	// strangerBacklogBytes bounds reading ahead for a client that has not logged in.
+	strangerBacklogBytes = 64 << 10
+)
+
+var (
+	errNoAuth     = errors.New("NOAUTH Authentication required.")
+	errQuit       = errors.New("the client has quit")
+	errClientGone = errors.New("the client has gone")
+)
+
+func newConn(s *Server, sock *socket, id int64) *conn {
+	c := &conn{server: s, socket: sock, id: id, protocol: resp.RESP2}
+	c.parser.Limits = resp.Limits{ValueBytes: s.config.MaxValueBytes, RequestBytes: s.config.MaxRequestBytes}
+	c.parser.Stranger, sock.backlogLimit = true, strangerBacklogBytes
+	if s.config.Password == "" {
+		c.trust()
+	}
+	return c
+}
+
+// trust lets the client use every command, up to the full limits.
+func (c *conn) trust() {
+	c.parser.Stranger, c.socket.backlogLimit = false, c.server.config.MaxRequestBytes
+}
+
+func (c *conn) loggedIn() bool { return !c.parser.Stranger }
+
+func (c *conn) serve() {
+	for c.err == nil {
+		c.read()
+		c.handleInput()
+		c.flush()
+	}
+	if refusal, ok := errors.AsType[resp.ProtocolError](c.err); ok {
+		if refusal == resp.ErrHTTP {
+			c.server.noteHTTP(c.socket.conn.RemoteAddr())
+		}
+		c.renderError(refusal)
+		c.flush()
+	}
+	c.socket.closeGently(lingerLimit)
+}
+
+// fail ends the connection once the replies so far are written.
+func (c *conn) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+func (c *conn) read() {
+	c.shrinkWhenDue()
+	n, err := c.socket.read(c.in.room(c.parser.DeclaredBytes()))
+	c.in.received(n)
+	c.fail(err)
+}
+
+// handleInput answers every complete command.
+func (c *conn) handleInput() {
+	var refusal error
+	for c.err == nil {
+		rest := c.in.unparsed()
+		args, size, err := c.parser.Next(rest)
+		if size == 0 {
+			refusal = err
+			break
+		}
+		c.in.start += size
+		if len(args) > 0 {
+			c.handle(args, rest[:size:size])
+		}
+	}
+	c.finishRun()
+	c.fail(refusal)
+}
+
+// handle takes one command, whose arguments lie in frame.
+func (c *conn) handle(args [][]byte, frame []byte) {
+	info, err := resolve(args)
+	if err == nil && !c.loggedIn() && !info.Flags.Has(command.NoAuth) {
+		err = errNoAuth
+	}
+	switch {
+	case err != nil:
+		c.local.Error(err.Error())
+		c.sendLocal()
+	case info.Flags.Has(command.Local):
+		c.runLocal(info, args)
+		c.sendLocal()
+	case len(frame) > maxRunBytes:
+		c.runAlone(wire.Command{DB: c.db, Args: args}, info.Flags.Has(command.Write), frame)
+	default:
+		c.run.add(wire.Command{DB: c.db, Args: args}, info.Flags.Has(command.Write))
+	}
+	if c.run.full() {
+		c.finishRun()
+	}
+}
+
+// resolve finds the command or subcommand that args call, and checks their number.
+func resolve(args [][]byte) (*command.Info, error) {
+	info := core.Lookup(args[0])
+	if info == nil {
+		return nil, command.Unknown(args)
+	}
+	if len(info.Subcommands) > 0 && len(args) > 1 {
+		sub := info.Subcommand(args[1])
+		if sub == nil {
+			return nil, info.UnknownSubcommand(args[1])
+		}
+		info = sub
+	}
+	return info, info.CheckArity(len(args))
+}
+
+// sendLocal puts the server's own reply in its place: behind those of the run.
+func (c *conn) sendLocal() {
+	if c.run.empty() {
+		c.render(c.local.Buf)
+	} else {
+		c.run.addAside(c.local.Buf)
+	}
+	c.local.Buf = c.local.Buf[:0]
+}
+
+func (c *conn) render(replies []byte) {
+	for r := wire.NewReader(replies); r.More(); {
+		c.renderNext(&r)
+	}
+}
+
+func (c *conn) renderError(err error) {
+	var w reply.Writer
+	w.Error(err.Error())
+	c.render(w.Buf)
+}
+
+func (c *conn) renderNext(r *wire.Reader) {
+	start := len(c.out)
+	c.out = resp.RenderNext(c.out, r, c.protocol)
+	if err := r.Err(); err != nil {
+		// Going on would pair later replies with the wrong commands.
+		c.server.config.Logger.Error("closing a connection whose reply is damaged", "client", c.id)
+		c.out = c.out[:start]
+		c.fail(err)
+	}
+	if len(c.out) >= flushBytes {
+		c.flush()
+	}
+}
+
+func (c *conn) flush() {
+	if len(c.out) > 0 {
+		c.fail(c.socket.write(c.out))
+		c.out = c.out[:0]
+	}
+}
+
+// shrinkWhenDue gives large buffers back after a while, even if the client
+// falls silent. A busy connection pays for new ones once in that while.
+func (c *conn) shrinkWhenDue() {
+	if c.shrinkArmed && c.shrinkDue.CompareAndSwap(true, false) {
+		c.shrinkArmed = false
+		c.shrink()
+	}
+	if !c.shrinkArmed && c.hasLargeBuffer() {
+		c.shrinkArmed = true
+		time.AfterFunc(shrinkPeriod, func() {
+			c.shrinkDue.Store(true)
+			c.socket.wake()
+		})
+	}
+}
+
+func (c *conn) hasLargeBuffer() bool {
+	return max(cap(c.in.buf), cap(c.out), cap(c.local.Buf), c.run.roomBytes()) > smallBufferBytes
+}
+
+// shrink needs the output to be flushed. Arguments in use stay valid.
+func (c *conn) shrink() {
+	c.in.shrink()
+	c.parser.Release()
+	c.out, c.local.Buf = nil, nil
+	if c.run.empty() {
+		c.run = run{}
+	}
+}

@@ -1,0 +1,152 @@
+// Package describe presents the command table in the shapes of Redis's COMMAND
+// replies, from which clients learn key positions and redis-cli its hints.
+package describe
+
+import (
+	"holdfast/core/command"
+	"holdfast/core/number"
+	"holdfast/core/reply"
+)
+
+// Info writes a command's entry in COMMAND INFO.
+func Info(w *reply.Writer, info *command.Info) {
+	w.Array(10)
+	w.BulkString(info.Name)
+	w.Int(int64(info.Arity))
+	statusSet(w, "", flags(info))
+	w.Int(int64(info.Keys.First))
+	w.Int(int64(info.Keys.Last))
+	w.Int(int64(info.Keys.Step))
+	statusSet(w, "@", Categories(info))
+	w.Set(0) // tips, which guide the clients of Redis Cluster
+	keySpecs(w, info)
+	w.Array(len(info.Subcommands))
+	for i := range info.Subcommands {
+		Info(w, &info.Subcommands[i])
+	}
+}
+
+type flagName struct {
+	flag command.Flags
+	name string
+}
+
+var (
+	flagNames = []flagName{
+		{command.Write, "write"}, {command.ReadOnly, "readonly"}, {command.DenyOOM, "denyoom"},
+		{command.Admin, "admin"}, {command.Blocking, "blocking"}, {command.Loading, "loading"},
+		{command.Fast, "fast"}, {command.NoAuth, "no_auth"},
+	}
+	flagCategories = []flagName{
+		{command.ReadOnly, "read"}, {command.Write, "write"}, {command.Admin, "admin"},
+		{command.Admin, "dangerous"}, {command.Blocking, "blocking"}, {command.Fast, "fast"},
+	}
+	groupCategories = map[string]string{
+		"generic": "keyspace", "string": "string", "hash": "hash", "list": "list",
+		"set": "set", "sorted-set": "sortedset", "connection": "connection",
+	}
+)
+
+func namesOf(flags command.Flags, table []flagName) (names []string) {
+	for _, row := range table {
+		if flags.Has(row.flag) {
+			names = append(names, row.name)
+		}
+	}
+	return names
+}
+
+func flags(info *command.Info) []string {
+	names := namesOf(info.Flags, flagNames)
+	if info.Keys.CountAt > 0 {
+		names = append(names, "movablekeys")
+	}
+	return names
+}
+
+// Categories returns the ACL categories that follow from a command's flags and group.
+func Categories(info *command.Info) []string {
+	names := namesOf(info.Flags, flagCategories)
+	if !info.Flags.Has(command.Fast) {
+		names = append(names, "slow")
+	}
+	if name, ok := groupCategories[info.Group]; ok {
+		names = append(names, name)
+	}
+	return names
+}
+
+func statusSet(w *reply.Writer, prefix string, names []string) {
+	w.Set(len(names))
+	for _, name := range names {
+		w.Status(prefix + name)
+	}
+}
+
+type figure struct {
+	name  string
+	value int
+}
+
+func keySpecs(w *reply.Writer, info *command.Info) {
+	header, count, keys := w.Open(reply.Set), 0, info.Keys
+	if keys.First > 0 {
+		last := keys.Last
+		if last > 0 {
+			last -= keys.First
+		}
+		keySpec(w, info, keys.First, "range", figure{"lastkey", last}, figure{"keystep", keys.Step}, figure{"limit", 0})
+		count++
+	}
+	if keys.CountAt > 0 {
+		keySpec(w, info, keys.CountAt, "keynum", figure{"keynumidx", 0}, figure{"firstkey", 1}, figure{"keystep", 1})
+		count++
+	}
+	w.SetLen(header, count)
+}
+
+func keySpec(w *reply.Writer, info *command.Info, index int, method string, figures ...figure) {
+	access := "RO"
+	if info.Flags.Has(command.Write) {
+		access = "RW"
+	}
+	w.Map(3)
+	w.BulkString("flags")
+	statusSet(w, "", []string{access})
+	searchStep(w, "begin_search", "index", figure{"index", index})
+	searchStep(w, "find_keys", method, figures...)
+}
+
+func searchStep(w *reply.Writer, name, method string, figures ...figure) {
+	w.BulkString(name)
+	w.Map(2)
+	w.BulkString("type")
+	w.BulkString(method)
+	w.BulkString("spec")
+	w.Map(len(figures))
+	for _, f := range figures {
+		w.BulkString(f.name)
+		w.Int(int64(f.value))
+	}
+}
+
+// Keys returns the keys among args, whose number suits the command. It reports
+// false if they hold a count of keys that is wrong.
+func Keys(info *command.Info, args [][]byte) (keys [][]byte, ok bool) {
+	at := info.Keys
+	if at.Last < 0 {
+		at.Last += len(args)
+	}
+	for i := at.First; i > 0 && i <= at.Last; i += at.Step {
+		keys = append(keys, args[i])
+	}
+	if at.CountAt > 0 {
+		counted := args[at.CountAt+1:]
+		count, ok := number.ParseInt(args[at.CountAt])
+		if !ok || count < 1 || count > int64(len(counted)) {
+			return nil, false
+		}
+		keys = append(keys, counted[:count]...)
+	}
+	return keys, true
+}

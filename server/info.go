@@ -1,0 +1,175 @@
+package server
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"holdfast/cluster/api"
+	"holdfast/core"
+	"holdfast/core/reply"
+	"holdfast/core/wire"
+)
+
+var infoSections = []struct {
+	title string
+	write func(*report)
+}{
+	{"Server", (*report).server},
+	{"Clients", (*report).clients},
+	{"Memory", (*report).memory},
+	{"Persistence", (*report).persistence},
+	{"Stats", (*report).stats},
+	{"Replication", (*report).replication},
+	{"Cluster", (*report).cluster},
+	{"Raft", (*report).raft},
+	{"Keyspace", (*report).keyspace},
+}
+
+// A report is the text of INFO in the making.
+type report struct {
+	of     *Server
+	addr   net.Addr // where the client reached it
+	status api.Status
+	text   []byte
+	title  string // of the section, until its heading is written
+}
+
+func (c *conn) info(args [][]byte) error {
+	named := func(name string) bool {
+		return slices.ContainsFunc(args[1:], func(arg []byte) bool { return is(arg, name) })
+	}
+	all := len(args) == 1 || named("default") || named("all") || named("everything")
+	r := report{of: c.server, addr: c.socket.conn.LocalAddr(), status: c.server.backend.Status()}
+	for _, section := range infoSections {
+		if all || named(section.title) {
+			r.title = section.title
+			section.write(&r)
+		}
+	}
+	c.local.Verbatim(string(r.text))
+	return nil
+}
+
+// heading starts the section, unless it has been started.
+func (r *report) heading() {
+	if r.title == "" {
+		return
+	}
+	if len(r.text) > 0 {
+		r.text = append(r.text, "\r\n"...)
+	}
+	r.text, r.title = fmt.Appendf(r.text, "# %s\r\n", r.title), ""
+}
+
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+
+func (r *report) word(name, value string) {
+	r.heading()
+	r.text = fmt.Appendf(r.text, "%s:%s\r\n", name, oneLine.Replace(value))
+}
+
+func (r *report) figure(name string, value int64) { r.word(name, strconv.FormatInt(value, 10)) }
+
+func (r *report) server() {
+	r.word("redis_version", redisVersion)
+	r.word("holdfast_version", r.of.config.Version)
+	r.word("redis_mode", "standalone")
+	r.word("os", runtime.GOOS+" "+runtime.GOARCH)
+	r.figure("arch_bits", strconv.IntSize)
+	r.word("go_version", runtime.Version())
+	r.figure("process_id", int64(os.Getpid()))
+	r.word("run_id", r.of.runID)
+	if addr, ok := r.addr.(*net.TCPAddr); ok {
+		r.figure("tcp_port", int64(addr.Port))
+	}
+	uptime := time.Since(r.of.started)
+	r.figure("uptime_in_seconds", int64(uptime/time.Second))
+	r.figure("uptime_in_days", int64(uptime/(24*time.Hour)))
+}
+
+func (r *report) clients() {
+	r.figure("connected_clients", int64(r.of.clients()))
+	r.figure("maxclients", int64(r.of.config.MaxClients))
+	r.figure("blocked_clients", r.of.stats.blocked.Load())
+}
+
+func (r *report) memory() {
+	r.figure("used_memory", r.status.MemoryBytes)
+	r.word("used_memory_human", humanBytes(r.status.MemoryBytes))
+	r.word("maxmemory_policy", evictionPolicy)
+}
+
+func (r *report) persistence() { r.figure("loading", bit(r.status.Loading)) }
+
+func (r *report) stats() {
+	stats := &r.of.stats
+	r.figure("total_connections_received", stats.accepted.Load())
+	r.figure("total_commands_processed", stats.commands.Load())
+	r.figure("total_net_input_bytes", stats.inputBytes.Load())
+	r.figure("total_net_output_bytes", stats.outputBytes.Load())
+	r.figure("rejected_connections", stats.rejected.Load())
+}
+
+// Every node takes writes, which to a Redis client makes it a master.
+func (r *report) replication() {
+	r.word("role", "master")
+	r.figure("connected_slaves", 0)
+}
+
+func (r *report) cluster() { r.figure("cluster_enabled", 0) }
+
+func (r *report) raft() {
+	s := r.status
+	r.word("raft_id", s.ID)
+	r.word("raft_cluster_id", s.ClusterID)
+	r.word("raft_role", string(s.Role))
+	r.word("raft_leader", s.Leader)
+	r.figure("raft_serving", bit(s.Serving))
+	r.figure("raft_voters", int64(s.Voters))
+	r.figure("raft_term", int64(s.Term))
+	r.figure("raft_last_index", int64(s.LastIndex))
+	r.figure("raft_commit_index", int64(s.CommitIndex))
+	r.figure("raft_applied_index", int64(s.AppliedIndex))
+	r.figure("raft_snapshot_index", int64(s.SnapshotIndex))
+}
+
+// keyspace is a read like any other, and so needs a leader. Without one the
+// section is left out, since an empty one would say that there are no keys.
+func (r *report) keyspace() {
+	if !r.status.Serving {
+		return
+	}
+	request := wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte(core.KeyspaceStats)}})
+	result, err := r.of.backend.Execute(api.Request{Commands: request})
+	if err != nil {
+		return
+	}
+	r.heading()
+	counts := wire.NewReader(result.Replies)
+	for db := range reply.Next(&counts).Len {
+		reply.Next(&counts)
+		keys, expires := reply.Next(&counts).Int, reply.Next(&counts).Int
+		if keys > 0 {
+			// Clients require avg_ttl. Zero is Redis's word for "no estimate".
+			r.word("db"+strconv.Itoa(db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=0", keys, expires))
+		}
+	}
+}
+
+// humanBytes prints a size as Redis does, such as "1.50M".
+func humanBytes(n int64) string {
+	if n < 1024 {
+		return strconv.FormatInt(n, 10) + "B"
+	}
+	size, units := float64(n)/1024, "KMGTPE"
+	for size >= 1024 {
+		size, units = size/1024, units[1:]
+	}
+	return fmt.Sprintf("%.2f%c", size, units[0])
+}

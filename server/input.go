@@ -1,0 +1,48 @@
+package server
+
+const (
+	// smallBufferBytes is the most that each buffer of an idle connection keeps.
+	smallBufferBytes = 4 << 10
+	// maxReadBytes is how far a long pipeline of small commands grows the input.
+	maxReadBytes = maxRunBytes
+)
+
+// An input holds the bytes that were read and not yet parsed.
+type input struct {
+	buf   []byte
+	start int // of the unparsed bytes
+}
+
+func (in *input) unparsed() []byte { return in.buf[in.start:] }
+
+// room returns where to read to, and may overwrite what has been parsed.
+// declaredBytes is the size that the unfinished frame claims. It only ever
+// holds growth back: memory follows the bytes that really came.
+func (in *input) room(declaredBytes int) []byte {
+	size, kept := cap(in.buf), len(in.unparsed())
+	switch {
+	case size == 0:
+		in.resize(smallBufferBytes)
+	case len(in.buf) == size && size < maxReadBytes:
+		in.resize(4 * size)
+	case kept == size:
+		in.resize(min(4*size, max(size+size/2, declaredBytes+smallBufferBytes)))
+	case in.start > 0:
+		in.buf, in.start = in.buf[:copy(in.buf, in.unparsed())], 0
+	}
+	return in.buf[len(in.buf):cap(in.buf)]
+}
+
+// received adds n bytes that were read into the room.
+func (in *input) received(n int) { in.buf = in.buf[:len(in.buf)+n] }
+
+// shrink gives back a buffer that is mostly empty, and leaves its bytes as they are.
+func (in *input) shrink() {
+	if kept := len(in.unparsed()); cap(in.buf) > smallBufferBytes && kept < cap(in.buf)/8 {
+		in.resize(max(2*kept, smallBufferBytes))
+	}
+}
+
+func (in *input) resize(size int) {
+	in.buf, in.start = append(make([]byte, 0, size), in.unparsed()...), 0
+}

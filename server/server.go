@@ -1,0 +1,221 @@
+// Package server is the side of a node that clients see: connections,
+// pipelines, and the commands that concern a connection or the cluster rather
+// than the data.
+//
+// Each connection has one goroutine. It reads, gathers consecutive data commands
+// into a run, has the [Backend] execute that, and writes the replies at once.
+// Commands take effect, and are answered, in the order in which they were sent.
+// A second goroutine reads for it only while it waits, or is stuck in a write.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"holdfast/cluster/api"
+)
+
+// A Backend orders and executes commands. Its methods are called from many
+// goroutines. The text of an error from Execute is the whole reply.
+type Backend interface {
+	Execute(api.Request) (api.Result, error)
+	// Status must be cheap, and must not wait for other nodes.
+	Status() api.Status
+
+	Members(ctx context.Context) ([]api.Member, error)
+	Join(ctx context.Context, id, peerAddr string) error
+	// Leave removes a member; this node if id is empty.
+	Leave(ctx context.Context, id string) error
+	// Transfer hands leadership to a voter; to any other if id is empty.
+	Transfer(ctx context.Context, id string) error
+	Snapshot(ctx context.Context) error
+	Digests(ctx context.Context) ([]api.Digest, error)
+}
+
+// Config holds a Server's settings. Any may be left zero.
+type Config struct {
+	Password string // empty: clients need not log in
+	Version  string // Holdfast's, for INFO
+	Logger   hclog.Logger
+
+	MaxClients      int // default 10,000
+	MaxValueBytes   int // default 512 MiB
+	MaxRequestBytes int // of one command, and of the input that piles up behind a stalled one; default 1 GiB
+}
+
+// A Server serves Redis clients.
+type Server struct {
+	config  Config
+	backend Backend
+	started time.Time
+	runID   string
+	stats   stats
+
+	// Shutdown cancels draining when it begins, and alive when it ends.
+	draining, alive context.Context
+	drain, abort    context.CancelFunc
+
+	refusals chan struct{} // a slot for each client that is being turned away
+	lastHTTP atomic.Int64  // when an HTTP request was last logged, in Unix seconds
+
+	mu      sync.Mutex
+	sockets map[*socket]struct{}
+	serving sync.WaitGroup // counts sockets; grows only under mu, before draining ends
+}
+
+type stats struct {
+	accepted, rejected, commands, blocked atomic.Int64
+	inputBytes, outputBytes               atomic.Int64
+}
+
+const (
+	maxRefusals  = 256
+	refusalLimit = 250 * time.Millisecond
+
+	minAcceptPause = 5 * time.Millisecond
+	maxAcceptPause = time.Second
+)
+
+// New returns a server that listens nowhere yet.
+func New(config Config, backend Backend) *Server {
+	config.Logger = cmp.Or(config.Logger, hclog.NewNullLogger())
+	config.MaxClients = cmp.Or(config.MaxClients, 10_000)
+	config.MaxValueBytes = cmp.Or(config.MaxValueBytes, 512<<20)
+	config.MaxRequestBytes = cmp.Or(config.MaxRequestBytes, 1<<30)
+	var runID [20]byte
+	rand.Read(runID[:])
+	s := &Server{
+		config: config, backend: backend, started: time.Now(), runID: hex.EncodeToString(runID[:]),
+		refusals: make(chan struct{}, maxRefusals), sockets: map[*socket]struct{}{},
+	}
+	s.alive, s.abort = context.WithCancel(context.Background())
+	s.draining, s.drain = context.WithCancel(s.alive)
+	return s
+}
+
+// Serve accepts clients until Shutdown, and then returns nil. It closes the
+// listener. It may be called for several listeners at once.
+func (s *Server) Serve(listener net.Listener) error {
+	defer listener.Close()
+	defer context.AfterFunc(s.draining, func() { _ = listener.Close() })()
+	var pause time.Duration
+	for {
+		accepted, err := listener.Accept()
+		switch {
+		case err == nil:
+			pause = 0
+			s.admit(accepted)
+		case s.draining.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return fmt.Errorf("accepting clients: %w", err)
+		default:
+			// Most likely descriptors have run out. They return as clients leave.
+			pause = min(max(2*pause, minAcceptPause), maxAcceptPause)
+			s.config.Logger.Warn("cannot accept a client", "error", err, "retry-in", pause)
+			select {
+			case <-time.After(pause):
+			case <-s.draining.Done():
+			}
+		}
+	}
+}
+
+func (s *Server) admit(accepted net.Conn) {
+	sock := newSocket(accepted, &s.stats)
+	if !s.register(sock) {
+		s.refuse(sock)
+		return
+	}
+	c := newConn(s, sock, s.stats.accepted.Add(1))
+	go func() {
+		defer s.unregister(sock)
+		c.serve()
+	}()
+}
+
+func (s *Server) register(sock *socket) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.draining.Err() != nil || len(s.sockets) >= s.config.MaxClients {
+		return false
+	}
+	s.sockets[sock] = struct{}{}
+	s.serving.Add(1)
+	return true
+}
+
+func (s *Server) unregister(sock *socket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.sockets, sock)
+	s.serving.Done()
+}
+
+func (s *Server) refuse(sock *socket) {
+	if s.draining.Err() != nil {
+		sock.close()
+		return
+	}
+	s.stats.rejected.Add(1)
+	s.refusals <- struct{}{}
+	go func() {
+		defer func() { <-s.refusals }()
+		sock.conn.SetDeadline(time.Now().Add(refusalLimit))
+		_, _ = sock.conn.Write([]byte("-ERR max number of clients reached\r\n"))
+		sock.closeGently(refusalLimit)
+	}()
+}
+
+func (s *Server) clients() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.sockets)
+}
+
+// Shutdown stops accepting and reading. Commands that have been read get their
+// replies, those that wait are interrupted, and then connections are closed. If
+// ctx ends first, it closes them at once and returns ctx's error.
+func (s *Server) Shutdown(ctx context.Context) error {
+	defer s.abort()
+	s.drain()
+	s.eachSocket((*socket).stopReading)
+	closed := make(chan struct{})
+	go func() {
+		s.serving.Wait()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+		return nil
+	case <-ctx.Done():
+		s.eachSocket((*socket).close)
+		return ctx.Err()
+	}
+}
+
+func (s *Server) eachSocket(do func(*socket)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for sock := range s.sockets {
+		do(sock)
+	}
+}
+
+// noteHTTP logs at most once a minute, since a health check may never give up.
+func (s *Server) noteHTTP(from net.Addr) {
+	now, last := time.Now().Unix(), s.lastHTTP.Load()
+	if now-last >= 60 && s.lastHTTP.CompareAndSwap(last, now) {
+		s.config.Logger.Warn("refused an HTTP request on the client port", "from", from.String())
+	}
+}

@@ -1,0 +1,209 @@
+package server
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"holdfast/core/command"
+	"holdfast/core/number"
+	"holdfast/core/wire"
+	"holdfast/server/resp"
+)
+
+// redisVersion is the release whose behaviour Holdfast follows. Clients choose
+// their commands by it.
+const redisVersion = "7.2.0"
+
+const defaultUser = "default"
+
+var (
+	errSyntax     = errors.New("ERR syntax error")
+	errNotInteger = errors.New("ERR value is not an integer or out of range")
+	errNotInt32   = errors.New("ERR value is out of range, value must between -2147483648 and 2147483647")
+	errNoSuchDB   = errors.New("ERR DB index is out of range")
+
+	errWrongPassword = errors.New("WRONGPASS invalid username-password pair or user is disabled.")
+	errNoPassword    = errors.New("ERR AUTH <password> called without any password configured for the default user. " +
+		"Are you sure your configuration is correct?")
+	errHelloNoAuth = errors.New("NOAUTH HELLO must be called with the client already authenticated, otherwise the " +
+		"HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol " +
+		"version at the same time")
+	errProtocolNotInteger = errors.New("ERR Protocol version is not an integer or out of range")
+	errNoSuchProtocol     = errors.New("NOPROTO unsupported protocol version")
+	errClientName         = errors.New("ERR Client names cannot contain spaces, newlines or special characters.")
+)
+
+func (c *conn) ping(args [][]byte) error {
+	switch len(args) {
+	case 1:
+		c.local.Status("PONG")
+		return nil
+	case 2:
+		return c.echo(args)
+	default:
+		return command.WrongArity("ping")
+	}
+}
+
+func (c *conn) echo(args [][]byte) error {
+	c.local.Bulk(args[1])
+	return nil
+}
+
+func (c *conn) quit([][]byte) error {
+	c.local.OK()
+	c.fail(errQuit)
+	return nil
+}
+
+func (c *conn) selectDB(args [][]byte) error {
+	db, ok := number.ParseInt(args[1])
+	switch {
+	case !ok:
+		return errNotInteger
+	case db < math.MinInt32 || db > math.MaxInt32:
+		return errNotInt32
+	case db < 0 || db >= wire.Databases:
+		return errNoSuchDB
+	}
+	c.db = int(db)
+	c.local.OK()
+	return nil
+}
+
+func (c *conn) auth(args [][]byte) error {
+	user := []byte(defaultUser)
+	switch {
+	case len(args) > 3:
+		return errSyntax
+	case len(args) == 3:
+		user = args[1]
+	case c.server.config.Password == "":
+		return errNoPassword
+	}
+	if err := c.logIn(user, args[len(args)-1]); err != nil {
+		return err
+	}
+	c.local.OK()
+	return nil
+}
+
+// logIn leaves the connection as it was if it fails.
+func (c *conn) logIn(user, password []byte) error {
+	// Comparing hashes keeps even the password's length out of the timing.
+	wanted := c.server.config.Password
+	wantedHash, givenHash := sha256.Sum256([]byte(wanted)), sha256.Sum256(password)
+	matches := subtle.ConstantTimeCompare(wantedHash[:], givenHash[:]) == 1
+	if string(user) != defaultUser || (wanted != "" && !matches) {
+		return errWrongPassword
+	}
+	c.trust()
+	return nil
+}
+
+// A greeting is what HELLO asks for.
+type greeting struct {
+	protocol    resp.Protocol
+	name        string
+	credentials [][]byte // user and password, or nil
+}
+
+func (c *conn) hello(args [][]byte) error {
+	g := greeting{protocol: c.protocol, name: c.name}
+	if err := g.parse(args[1:]); err != nil {
+		return err
+	}
+	if g.credentials != nil {
+		if err := c.logIn(g.credentials[0], g.credentials[1]); err != nil {
+			return err
+		}
+	}
+	if !c.loggedIn() {
+		return errHelloNoAuth
+	}
+	c.protocol, c.name = g.protocol, g.name
+
+	c.local.Map(7)
+	c.field("server", "redis")
+	c.field("version", redisVersion)
+	c.intField("proto", int64(c.protocol))
+	c.intField("id", c.id)
+	c.field("mode", "standalone")
+	c.field("role", "master")
+	c.local.BulkString("modules")
+	c.local.Array(0)
+	return nil
+}
+
+func (g *greeting) parse(args [][]byte) error {
+	if len(args) == 0 {
+		return nil
+	}
+	version, ok := number.ParseInt(args[0])
+	if !ok {
+		return errProtocolNotInteger
+	}
+	if g.protocol = resp.Protocol(version); g.protocol != resp.RESP2 && g.protocol != resp.RESP3 {
+		return errNoSuchProtocol
+	}
+	for args = args[1:]; len(args) > 0; {
+		switch {
+		case is(args[0], "auth") && len(args) >= 3:
+			g.credentials, args = args[1:3], args[3:]
+		case is(args[0], "setname") && len(args) >= 2:
+			if !isLabel(args[1]) {
+				return errClientName
+			}
+			g.name, args = string(args[1]), args[2:]
+		default:
+			return fmt.Errorf("ERR Syntax error in HELLO option '%s'", args[0])
+		}
+	}
+	return nil
+}
+
+func (c *conn) clientID([][]byte) error {
+	c.local.Int(c.id)
+	return nil
+}
+
+func (c *conn) clientGetName([][]byte) error {
+	c.textOrNull(c.name)
+	return nil
+}
+
+func (c *conn) clientSetName(args [][]byte) error {
+	if !isLabel(args[2]) {
+		return errClientName
+	}
+	c.name = string(args[2])
+	c.local.OK()
+	return nil
+}
+
+func (c *conn) clientSetInfo(args [][]byte) error {
+	var attribute *string
+	switch {
+	case is(args[2], "lib-name"):
+		attribute = &c.library.name
+	case is(args[2], "lib-ver"):
+		attribute = &c.library.version
+	default:
+		return fmt.Errorf("ERR Unrecognized option '%s'", args[2])
+	}
+	if !isLabel(args[3]) {
+		return fmt.Errorf("ERR %s cannot contain spaces, newlines or special characters.", args[2])
+	}
+	*attribute = string(args[3])
+	c.local.OK()
+	return nil
+}
+
+// isLabel reports whether text is printable ASCII without spaces.
+func isLabel(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c < '!' || c > '~' })
+}
