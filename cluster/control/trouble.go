@@ -25,7 +25,7 @@ var errNoAnswer = errors.New("no answer")
 // Cause reduces a failure to reach a node to what an operator would act on, so
 // that it can be compared with the last.
 func Cause(err error) error {
-	if refusal, ok := errors.AsType[peer.Refusal](err); ok && refusal != peer.ErrNotReady {
+	if refusal, ok := errors.AsType[peer.RefusalError](err); ok && refusal != peer.ErrNotReady {
 		return refusal
 	}
 	if errors.Is(err, peer.ErrWrongSecret) {

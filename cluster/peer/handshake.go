@@ -26,19 +26,19 @@ const (
 	Gate Channel = "gate"
 )
 
-// A Refusal is why a node turned a link down.
-type Refusal string
+// A RefusalError is why a node turned a link down.
+type RefusalError string
 
 // The refusals.
 const (
-	ErrRemoved       Refusal = "it says that this node was removed from the cluster"
-	ErrOtherCluster  Refusal = "it belongs to another cluster"
-	ErrOtherInstance Refusal = "another node, or another data folder, is at that address"
-	ErrNotReady      Refusal = "it is still starting"
-	ErrOtherVersion  Refusal = "it speaks another version of the peer protocol"
+	ErrRemoved       RefusalError = "it says that this node was removed from the cluster"
+	ErrOtherCluster  RefusalError = "it belongs to another cluster"
+	ErrOtherInstance RefusalError = "another node, or another data folder, is at that address"
+	ErrNotReady      RefusalError = "it is still starting"
+	ErrOtherVersion  RefusalError = "it speaks another version of the peer protocol"
 )
 
-func (r Refusal) Error() string { return string(r) }
+func (r RefusalError) Error() string { return string(r) }
 
 // A hello opens a link, once TLS has shown that both ends hold the secret.
 type hello struct {
@@ -51,7 +51,7 @@ type hello struct {
 
 // A welcome answers a hello.
 type welcome struct {
-	Refusal Refusal
+	Refusal RefusalError
 	From    Member
 }
 

@@ -114,7 +114,7 @@ func (n *Network) accept(raw net.Conn) {
 		if err != nil {
 			return err
 		}
-		var refusal Refusal
+		var refusal RefusalError
 		from = h.From.ID
 		handler, refusal = n.judge(h)
 		if err := send(conn, welcome{Refusal: refusal, From: n.self}); err != nil || refusal == "" {
@@ -130,7 +130,7 @@ func (n *Network) accept(raw net.Conn) {
 	}
 }
 
-func (n *Network) judge(h hello) (Handler, Refusal) {
+func (n *Network) judge(h hello) (Handler, RefusalError) {
 	removed := n.removed(h.From.ID)
 	n.mu.Lock()
 	defer n.mu.Unlock()
