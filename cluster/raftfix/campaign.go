@@ -15,7 +15,7 @@ func (r *Raft) Campaign(server raft.Server) error {
 	if server.ID == r.config.ID {
 		return r.standForElection()
 	}
-	return overFreshConnection(func() error {
+	return r.transport.overFreshConnection(func() error {
 		return r.transport.TimeoutNow(server.ID, server.Address, r.timeoutNowRequest(), new(raft.TimeoutNowResponse))
 	})
 }
@@ -26,7 +26,7 @@ func (r *Raft) Campaign(server raft.Server) error {
 // that it cannot win, a leader steps down, and a candidate stops yielding to the
 // leader of its term.
 func (r *Raft) standForElection() error {
-	if self, found := r.server(r.config.ID); !found || self.Suffrage != raft.Voter {
+	if !r.isVoter(r.config.ID) {
 		return raft.ErrNotVoter
 	}
 	if state := r.State(); state == raft.Leader || state == raft.Candidate {

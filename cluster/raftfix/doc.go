@@ -23,6 +23,7 @@
 //	applied.go     An append that reaches back into the snapshot is rejected.
 //	bootstrap.go   A crash half-way through bootstrapping leaves a node that can never bootstrap.
 //	install.go     A leader that vanishes while it sends a snapshot blocks the follower.
+//	newvoter.go    A voter that missed a promotion refuses the promoted node its vote.
 //	waiting.go     The backoff to a dead follower grows to 10 s.
 //	pieces.go      An append has no limit in bytes.
 //	stall.go       A leader whose disk hangs keeps sending heartbeats.

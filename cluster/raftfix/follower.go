@@ -44,7 +44,7 @@ func (f *follower) append(address raft.ServerAddress, request *raft.AppendEntrie
 	if f.transport.node.Stalled() {
 		return errStalled
 	}
-	err := overFreshConnection(func() error { return f.transport.bulk.AppendEntries(f.id, address, request, response) })
+	err := f.transport.overFreshConnection(func() error { return f.transport.bulk.AppendEntries(f.id, address, request, response) })
 	if err == nil && response.Success {
 		f.confirm(lastVouched(request))
 	}

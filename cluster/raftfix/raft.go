@@ -175,3 +175,8 @@ func (r *Raft) server(id raft.ServerID) (server raft.Server, found bool) {
 	}
 	return raft.Server{}, false
 }
+
+func (r *Raft) isVoter(id raft.ServerID) bool {
+	server, found := r.server(id)
+	return found && server.Suffrage == raft.Voter
+}

@@ -16,14 +16,18 @@ func (r *Raft) receive() {
 			switch request := rpc.Command.(type) {
 			case *raft.AppendEntriesRequest:
 				r.mendAppend(request)
-				_ = r.deliver(r.ctx, rpc) // fails only at Close
+			case *raft.RequestPreVoteRequest:
+				r.admitNewVoter(&request.RPCHeader, position{request.LastLogIndex, request.LastLogTerm})
+			case *raft.RequestVoteRequest:
+				r.admitNewVoter(&request.RPCHeader, position{request.LastLogIndex, request.LastLogTerm})
 			case *raft.InstallSnapshotRequest:
 				r.receiveSnapshot(rpc, request)
+				continue
 			case *raft.TimeoutNowRequest:
 				rpc.Respond(&raft.TimeoutNowResponse{}, r.standForElection())
-			default:
-				_ = r.deliver(r.ctx, rpc) // fails only at Close
+				continue
 			}
+			_ = r.deliver(r.ctx, rpc) // fails only at Close
 		case <-r.ctx.Done():
 			return
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"sync"
 	"time"
 
@@ -19,10 +18,11 @@ var errUnreachable = errors.New("cannot connect")
 // overFreshConnection repeats a call that may have failed only because its
 // connection had died in the pool. Raft does not repeat a request for a vote, so
 // a peer that restarted since the last election would miss the next.
-func overFreshConnection(call func() error) error {
+func (t *transport) overFreshConnection(call func() error) error {
+	deadline := time.Now().Add(t.node.config.callTimeout()) // the codec hides whether an error is a timeout
 	for stale := 0; ; stale++ {
 		err := call()
-		if err == nil || stale == pooledConnections || errors.Is(err, errUnreachable) || errors.Is(err, os.ErrDeadlineExceeded) {
+		if err == nil || stale == pooledConnections || errors.Is(err, errUnreachable) || !time.Now().Before(deadline) {
 			return err
 		}
 	}

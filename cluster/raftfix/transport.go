@@ -60,13 +60,13 @@ func (t *transport) Close() error { return errors.Join(t.bulk.Close(), t.Network
 func (t *transport) RequestVote(id raft.ServerID, address raft.ServerAddress,
 	request *raft.RequestVoteRequest, response *raft.RequestVoteResponse,
 ) error {
-	return overFreshConnection(func() error { return t.NetworkTransport.RequestVote(id, address, request, response) })
+	return t.overFreshConnection(func() error { return t.NetworkTransport.RequestVote(id, address, request, response) })
 }
 
 func (t *transport) RequestPreVote(id raft.ServerID, address raft.ServerAddress,
 	request *raft.RequestPreVoteRequest, response *raft.RequestPreVoteResponse,
 ) error {
-	return overFreshConnection(func() error { return t.NetworkTransport.RequestPreVote(id, address, request, response) })
+	return t.overFreshConnection(func() error { return t.NetworkTransport.RequestPreVote(id, address, request, response) })
 }
 
 func (t *transport) AppendEntries(id raft.ServerID, address raft.ServerAddress,
