@@ -32,7 +32,7 @@ func (r *Raft) installIfNeeded(request *raft.InstallSnapshotRequest, body io.Rea
 	defer r.endSnapshotTurn()
 
 	probe := &raft.AppendEntriesRequest{
-		RPCHeader: request.RPCHeader, Term: request.Term, Leader: request.Leader,
+		RPCHeader: request.RPCHeader, Term: request.Term,
 		PrevLogEntry: request.LastLogIndex, PrevLogTerm: request.LastLogTerm, LeaderCommitIndex: request.LastLogIndex,
 	}
 	r.mendAppend(probe)
