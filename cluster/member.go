@@ -14,6 +14,7 @@ import (
 	"holdfast/cluster/clock"
 	"holdfast/cluster/control"
 	"holdfast/cluster/forward"
+	"holdfast/cluster/hook"
 	"holdfast/cluster/leader"
 	"holdfast/cluster/peer"
 	"holdfast/cluster/raftfix"
@@ -149,10 +150,10 @@ func (m *member) serveForward(conn net.Conn, from peer.ID) {
 // A snapshot is due when the log since the last has grown as large as the data,
 // so that snapshots cost a constant share of the writing whatever the size.
 const (
-	minLogBytes = 64 << 20
+	minLogBytes = 64 << 20 / hook.SnapshotDivisor
 	// trailingBytes of log stay, so that a follower that is a little behind
 	// does not need the snapshot.
-	trailingBytes = 16 << 20
+	trailingBytes = 16 << 20 / hook.SnapshotDivisor
 )
 
 func (m *member) compactAsNeeded() {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"holdfast/cluster/hook"
 )
 
 // Tolerance is how far wall time may be off before it is corrected.
@@ -57,7 +59,7 @@ func (c *Clock) clamp(earliestUs, latestUs int64) {
 }
 
 // WallUs returns this node's own wall clock.
-func WallUs() int64 { return time.Now().UnixMicro() }
+func WallUs() int64 { return hook.WallTime().UnixMicro() }
 
 // Agreed returns the error that a majority vouches for. Given by how much each
 // voter's wall clock is ahead of some time, it is the largest amount by which

@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"holdfast/cluster/disk"
+	"holdfast/cluster/hook"
 )
 
 // The names in a data folder.
@@ -59,7 +60,7 @@ func Open(path, name string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := boot(disk.OS{}, path, name)
+	dir, err := boot(hook.FS(), path, name)
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"holdfast/cluster/disk"
+	"holdfast/cluster/hook"
 	"holdfast/core/wire"
 )
 
@@ -59,7 +60,12 @@ func (a archive) write(entries []raft.Log, at *checkpoint) error {
 		entry.Extensions = append(wire.AppendWord(nil, entryChecksum(entry)), entry.Extensions...)
 		batch[i] = entry
 	}
-	return a.update(func() error { return a.db.StoreLogs(batch) })
+	return a.update(func() error {
+		if err := hook.BeforeMove(a.path); err != nil {
+			return err
+		}
+		return a.db.StoreLogs(batch)
+	})
 }
 
 // sweep deletes the lowest entries below floor, at most limit of them, and
@@ -71,6 +77,9 @@ func (a archive) sweep(floor, limit uint64) (found bool, err error) {
 			return err
 		}
 		found = true
+		if err := hook.BeforeSweep(a.path); err != nil {
+			return err
+		}
 		if err := a.db.DeleteRange(first, first+min(limit, floor-first)-1); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/disk"
+	"holdfast/cluster/hook"
 	"holdfast/cluster/logstore/journal"
 )
 
@@ -37,11 +38,11 @@ type environment struct {
 
 func production() environment {
 	return environment{
-		fs:           disk.OS{},
+		fs:           hook.FS(),
 		openBolt:     openBolt,
 		journalBytes: 16 << 20,
-		moveAtBytes:  4 << 20,
-		recentBytes:  8 << 20,
+		moveAtBytes:  4 << 20 / hook.MoveDivisor,
+		recentBytes:  8 << 20 / hook.MoveDivisor,
 		sweepEntries: 4096,
 		idleAfter:    250 * time.Millisecond,
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net"
 	"slices"
+
+	"holdfast/cluster/hook"
 )
 
 // A route is where a member may be found besides its recorded address. That
@@ -55,7 +57,7 @@ func (n *Network) WorkingAddr(id ID) string {
 
 func (n *Network) dial(ctx context.Context, addr string, to ID, channel Channel) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: handshakeTimeout / 3}
-	raw, err := dialer.DialContext(ctx, "tcp", addr)
+	raw, err := hook.Dial(ctx, &dialer, addr)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,7 @@ import (
 
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/disk"
+	"holdfast/cluster/hook"
 )
 
 const fileSuffix = ".snapshot"
@@ -47,7 +48,7 @@ var _ raft.SnapshotStore = (*Store)(nil)
 
 // Open opens the store in the data folder dir. It checks the whole of the newest
 // snapshot, and then removes what a crash left behind. The logger may be nil.
-func Open(dir string, logger hclog.Logger) (*Store, error) { return open(disk.OS{}, dir, logger) }
+func Open(dir string, logger hclog.Logger) (*Store, error) { return open(hook.FS(), dir, logger) }
 
 func open(fsys disk.FS, dataDir string, logger hclog.Logger) (*Store, error) {
 	if logger == nil {

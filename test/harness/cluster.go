@@ -121,53 +121,58 @@ func (c *Cluster) Except(node *Node) []*Node {
 	return slices.DeleteFunc(c.Awake(), func(n *Node) bool { return n == node })
 }
 
-// AwaitVoters waits until RAFT NODES, on each of these nodes, lists just them,
-// all reachable and with a vote.
+// AwaitVoters waits until each of these nodes ListsVoters.
 func (c *Cluster) AwaitVoters(nodes ...*Node) {
 	c.t.Helper()
-	want := ids(nodes)
 	for _, node := range nodes {
-		node.await(fmt.Sprintf("to list the voters %v", want), func() error {
-			members, err := node.Try("RAFT", "NODES")
-			if err != nil {
-				return err
-			}
-			var voters []string
-			for _, member := range members.Items {
-				if fields := member.Map(); fields["role"].Text != "learner" && fields["reachable"].Int != 0 {
-					voters = append(voters, fields["id"].Text)
-				}
-			}
-			if slices.Sort(voters); !slices.Equal(voters, want) || len(members.Items) != len(want) {
-				return fmt.Errorf("it lists\n%s", members)
-			}
-			return nil
-		})
+		node.await(fmt.Sprintf("to list the voters %v", ids(nodes)), func() error { return node.ListsVoters(nodes...) })
 	}
 }
 
-// CheckDigests waits until RAFT DIGEST covers just the nodes that are awake.
-// Digests that differ fail the test at once, since they are of one log position.
+// ListsVoters returns nil if RAFT NODES lists just these nodes, all reachable
+// and with a vote.
+func (n *Node) ListsVoters(nodes ...*Node) error {
+	members, err := n.Try("RAFT", "NODES")
+	if err != nil {
+		return err
+	}
+	var voters []string
+	for _, member := range members.Items {
+		if fields := member.Map(); fields["role"].Text != "learner" && fields["reachable"].Int != 0 {
+			voters = append(voters, fields["id"].Text)
+		}
+	}
+	if slices.Sort(voters); !slices.Equal(voters, ids(nodes)) || len(members.Items) != len(nodes) {
+		return fmt.Errorf("it lists\n%s", members)
+	}
+	return nil
+}
+
+// CheckDigests waits until CompareDigests covers the nodes that are awake.
 func (c *Cluster) CheckDigests() {
 	c.t.Helper()
 	nodes := c.Awake()
-	Eventually(c.t, "a digest of every node", func() error {
-		c.t.Helper()
-		reply, err := nodes[0].Try("RAFT", "DIGEST")
-		if err != nil {
-			return err
+	Eventually(c.t, "a digest of every node", func() error { return c.CompareDigests(nodes...) })
+}
+
+// CompareDigests returns nil if RAFT DIGEST covers just these nodes. Digests
+// that differ fail the test at once, since they are of one log position.
+func (c *Cluster) CompareDigests(nodes ...*Node) error {
+	c.t.Helper()
+	reply, err := nodes[0].Try("RAFT", "DIGEST")
+	if err != nil {
+		return err
+	}
+	digests := reply.Map()
+	for _, digest := range digests {
+		if digest.Text == "" || digest.Text != reply.Items[1].Text {
+			c.t.Fatalf("the replicas differ:\n%s", reply)
 		}
-		digests := reply.Map()
-		for _, digest := range digests {
-			if digest.Text == "" || digest.Text != reply.Items[1].Text {
-				c.t.Fatalf("the replicas differ:\n%s", reply)
-			}
-		}
-		if got := slices.Sorted(maps.Keys(digests)); !slices.Equal(got, ids(nodes)) {
-			return fmt.Errorf("got those of %v", got)
-		}
-		return nil
-	})
+	}
+	if got := slices.Sorted(maps.Keys(digests)); !slices.Equal(got, ids(nodes)) {
+		return fmt.Errorf("got those of %v", got)
+	}
+	return nil
 }
 
 func ids(nodes []*Node) []string {

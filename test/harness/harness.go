@@ -2,8 +2,10 @@
 // benchmarks.
 //
 // The binary is built from the working tree once per process, with the race
-// detector if the caller has it. A race report or a panic in a node fails the
-// test. Clusters of different tests and packages never share a port, and no
+// detector and the tag "faults" if the caller has them. A race report or a panic
+// in a node fails the test.
+//
+// Clusters of different tests and packages never share a port, and no
 // node outlives the process that started it. A failed test prints each log.
 //
 // Whatever waits does so for a condition, and fails the test after Patience.

@@ -15,6 +15,7 @@ import (
 type Node struct {
 	ID, Addr, PeerAddr, Dir string
 	Flags                   []string // for the next Start, beside those that set the fields above
+	Env                     []string // likewise, beside the caller's own
 	*Process                         // of the last Start
 
 	t      T
@@ -36,7 +37,9 @@ func (n *Node) Start() {
 func (n *Node) Launch() {
 	n.t.Helper()
 	args := []string{"serve", "--stop-with-stdin", "--id", n.ID, "--dir", n.Dir, "--listen", n.Addr}
-	n.Process, n.paused = Spawn(n.t, n.ID, Command(n.t, append(args, n.Flags...)...)), false
+	cmd := Command(n.t, append(args, n.Flags...)...)
+	cmd.Env = append(cmd.Env, n.Env...)
+	n.Process, n.paused = Spawn(n.t, n.ID, cmd), false
 }
 
 // AwaitServing waits until the node answers a linearizable read.

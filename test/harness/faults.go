@@ -1,0 +1,5 @@
+//go:build faults
+
+package harness
+
+const buildTags = "faults"
