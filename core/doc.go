@@ -14,7 +14,8 @@
 // handler gets a [store.View] or a [store.Tx], the arguments with the name
 // first, and a place for the reply. It writes one reply, or returns an error
 // whose text is the reply. It checks first and changes last, in the order of
-// Redis 7.2. The arguments are borrowed; the store copies what it keeps.
+// Redis 7.2. The arguments are borrowed; the store copies what it keeps. A
+// command that wraps another gets that too, already checked, and may run it.
 //
 // Every node runs every write, and runs it again after a restart. So a handler's
 // work must be bounded by the size of its input and of the data that it names:

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"holdfast/core/glob"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/wire"
@@ -49,15 +48,9 @@ func typeOf(v *store.View, args []string, out *reply.Writer) error {
 }
 
 func keys(v *store.View, args []string, out *reply.Writer) error {
-	pattern, stepsLeft := args[1], maxPatternSteps
-	names := slices.Collect(v.Names(func(name string) bool {
-		if len(pattern) > freePatternBytes && stepsLeft >= 0 {
-			stepsLeft -= len(pattern) * len(name)
-		}
-		return stepsLeft >= 0 && glob.Match(pattern, name)
-	}))
-	if stepsLeft < 0 {
-		return errPatternTooLong
+	names, err := matching(v, (*store.View).Names, args[1])
+	if err != nil {
+		return err
 	}
 	return writeStrings(out, reply.Array, slices.Values(names))
 }

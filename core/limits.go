@@ -19,11 +19,19 @@ const (
 	// freePatternBytes is refused once that could come to maxPatternSteps.
 	freePatternBytes = 256
 	maxPatternSteps  = 1 << 28
+	// maxServedBytes bounds the replies that one command brings about for waiters
+	// that store what they take. Each passes it on to the next, and gets a copy.
+	maxServedBytes = 1 << 30
+	// maxWrappers is how deep ONCE and LOCK.GUARD nest.
+	maxWrappers  = 4
+	onceWindowMs = 10 * 60 * 1000
 )
 
 var (
 	errValueTooLarge  = errors.New("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
 	errReplyTooLarge  = errors.New("ERR the reply would exceed the limit of 1 GiB; ask for it in parts")
+	errServedTooMuch  = errors.New("ERR the waiters served by one command have passed the limit of 1 GiB of replies; nothing was done for this one")
+	errWrappedTooDeep = fmt.Errorf("ERR ONCE and LOCK.GUARD nest beyond the limit of %d", maxWrappers)
 	errPatternTooLong = fmt.Errorf("ERR the pattern is too long for these keys; the limit for any keys is %d bytes", freePatternBytes)
 	errTooManyDraws   = fmt.Errorf("ERR value is out of range, the limit for a negative count is -%d", maxRepeatedDraws)
 	errTooManyRepeats = fmt.Errorf("ERR input keys named more than twice exceed the limit of %d members; use WEIGHTS instead", maxRepeatedMembers)

@@ -26,7 +26,7 @@ var localCommands = []command.Info{
 
 	{Name: "info", Arity: -1, Flags: anytime, Group: "server", Syntax: "[section [section ...]]",
 		Summary: "Returns this node's figures; the section raft has its view of the cluster."},
-	{Name: "cluster", Arity: -2, Flags: anytime, Group: "server", Syntax: "subcommand [arg ...]",
+	{Name: "cluster", Arity: -2, Flags: anytime, Group: "server", Syntax: "subcommand [arg [arg ...]]",
 		Summary: "Answers that Redis Cluster is disabled, since every node has every key."},
 	container(command.Info{Name: "config", Arity: -2, Flags: anytime | command.Admin, Group: "server", Summary: "Reads settings."},
 		command.Info{Name: "get", Arity: -3, Syntax: "parameter [parameter ...]", Summary: "Returns the settings whose names match any of the patterns."},

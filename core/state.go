@@ -15,12 +15,14 @@ type Frozen = store.Frozen
 
 // A State is all the data of one replica.
 type State struct {
-	store    *store.Store
-	outcomes []Outcome
+	store       *store.Store
+	outcomes    []Outcome
+	reportPanic func(Panic) // may be nil
 
 	// Reused from one command to the next.
-	tx   store.Tx
-	args borrowedArgs
+	tx    store.Tx
+	args  borrowedArgs
+	chain [maxWrappers + 1]*spec
 }
 
 // New returns an empty State.
@@ -30,7 +32,7 @@ func New() *State { return &State{store: new(store.Store)} }
 func Restore(records iter.Seq[[]byte]) (*State, error) {
 	restored, err := store.Restore(records)
 	if err != nil {
-		return nil, fmt.Errorf("its keys and waiters: %w", err)
+		return nil, fmt.Errorf("its data: %w", err)
 	}
 	return &State{store: restored}, nil
 }
@@ -39,17 +41,28 @@ func Restore(records iter.Seq[[]byte]) (*State, error) {
 func (s *State) Freeze() *Frozen { return s.store.Freeze() }
 
 // Advance starts a log entry; now.ElapsedUs never falls. It times out waiters,
-// and removes a bounded number of expired keys.
+// and removes a bounded number of expired keys, requests and leases. The end of
+// a lease serves its lock's line.
 func (s *State) Advance(now Moment, seed uint64) {
 	s.store.Advance(now, seed)
-	s.timeOutWaiters()
+	for range store.ExpiriesPerAdvance {
+		lapsed := s.store.OldestLapsed()
+		if lapsed == nil {
+			break
+		}
+		// In the order of their deadlines, so that a late entry serves whom a punctual one would have.
+		s.timeOutWaiters(lapsed.DeadlineUs)
+		s.store.EndGrant(lapsed)
+		s.serveWaiters()
+	}
+	s.timeOutWaiters(now.ElapsedUs)
 }
 
 // Now returns the time of the last Advance.
 func (s *State) Now() Moment { return s.store.Now() }
 
 // NextDeadlineUs returns the earliest elapsed time at which Advance has work. It
-// is not after Now while expired keys remain, and may be millennia away.
+// is not after Now while expired keys or leases remain, and may be millennia away.
 func (s *State) NextDeadlineUs() (elapsedUs int64, ok bool) { return s.store.NextDeadlineUs() }
 
 // MemoryBytes returns the accounted size of the data: close to the memory that

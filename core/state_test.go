@@ -34,6 +34,13 @@ func randomCommand(chance *rand.Rand, info *command.Info) []string {
 		case "...":
 		case "key", "source", "destination":
 			args = append(args, pick(someKeys))
+		case "name":
+			args = append(args, pick(someKeys[:2]))
+		case "token":
+			args = append(args, pick(someNumbers[:6]))
+		case "command":
+			infos := dataCommands()
+			return append(args, randomCommand(chance, infos[chance.IntN(len(infos))])...)
 		case "value", "field", "member", "element", "pattern":
 			args = append(args, pick(someTexts))
 		case strings.ToUpper(word):
@@ -68,6 +75,7 @@ func TestRandomCommandsAgreeWithARestoredTwin(t *testing.T) {
 			side.fill("ZADD b", 150, twice)
 			side.fill("RPUSH c", 150, once)
 			side.fill("HSET d", 150, twice)
+			side.play("LOCK.ACQUIRE a 1000 -> 1", "LOCK.ACQUIRE b 2000 PERMITS 2 -> 2")
 		}
 		frozen := make(map[*Frozen][]byte)
 		for step := range 250 {
@@ -99,7 +107,10 @@ func TestRandomCommandsAgreeWithARestoredTwin(t *testing.T) {
 		}
 		for s.db = range 16 {
 			s.doArgs(append([]string{"DEL"}, someKeys...)...)
+			s.do("SEQ.DROP a")
+			s.do("SEQ.DROP b")
 		}
+		s.pass(onceWindowMs + 1)
 		if _, pending := s.NextDeadlineUs(); s.MemoryBytes() != 0 || pending {
 			t.Fatalf("seed %d: an emptied state accounts for %d bytes; has a deadline: %t", seed, s.MemoryBytes(), pending)
 		}
@@ -118,7 +129,8 @@ func filled(t testing.TB, count int) *session {
 	s.fill("RPUSH list", count, once)
 	s.fill("SADD set", count, once)
 	s.fill("ZADD zset", count, twice)
-	s.play("APPEND 0 tail -> 5", "SET lease x PX 500 -> OK", "BLPOP p q 1 -> waits")
+	s.play("APPEND 0 tail -> 5", "SET lease x PX 500 -> OK", "BLPOP p q 1 -> waits",
+		"LOCK.ACQUIRE job 500 OWNER me ATTEMPT a -> 1", "LOCK.ACQUIRE job 500 WAIT 0 ATTEMPT b -> waits", "ONCE id SEQ.NEXT ids -> 1")
 	return s
 }
 
@@ -132,7 +144,8 @@ func TestFrozenStateAndReadsRunSideBySide(t *testing.T) {
 		}
 	})
 	for i := range 2000 {
-		for _, form := range []string{"DEL 1%d", "APPEND 0 %d", "HSET hash %d x", "LPUSH list %d", "SREM set %d", "ZADD zset -1 %d", "RPUSH q %d"} {
+		for _, form := range []string{"DEL 1%d", "APPEND 0 %d", "HSET hash %d x", "LPUSH list %d", "SREM set %d", "ZADD zset -1 %d", "RPUSH q %d",
+			"ONCE %d SEQ.NEXT ids", "LOCK.RELEASE job %d", "LOCK.ACQUIRE job 500 WAIT 0 ATTEMPT %d"} {
 			s.do(fmt.Sprintf(form, i))
 		}
 	}

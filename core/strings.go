@@ -18,7 +18,7 @@ var stringCommands = []spec{
 	{Name: "strlen", Arity: 2, Flags: fast, Keys: firstKey, Read: strlen,
 		Syntax: "key", Summary: "Gives the length of a string, in bytes."},
 	{Name: "set", Arity: -3, Flags: grows, Keys: firstKey, Write: set,
-		Syntax:  "key value [NX|XX] [GET] [EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|KEEPTTL]",
+		Syntax:  "key value [NX|XX|IFEQ value|IFNE value] [GET] [EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|KEEPTTL]",
 		Summary: "Stores a string under a key, in place of whatever it held."},
 	{Name: "getset", Arity: 3, Flags: grows | fast, Keys: firstKey, Write: getset,
 		Syntax: "key value", Summary: "Stores a string, and gives the one that it replaces."},
@@ -85,6 +85,7 @@ func strlen(v *store.View, args []string, out *reply.Writer) error {
 
 type setOptions struct {
 	nx, xx, get, keepTTL bool
+	compare              comparison
 	form                 timeForm // zero without a deadline
 	time                 string
 }
@@ -92,10 +93,13 @@ type setOptions struct {
 func parseSetOptions(args []string) (o setOptions, err error) {
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
-		case is(arg, "nx") && !o.xx:
+		case is(arg, "nx") && !o.xx && !o.compare.given():
 			o.nx = true
-		case is(arg, "xx") && !o.nx:
+		case is(arg, "xx") && !o.nx && !o.compare.given():
 			o.xx = true
+		case (is(arg, "ifeq") || is(arg, "ifne")) && !o.nx && !o.xx && !o.compare.given() && i+1 < len(args):
+			i++
+			o.compare = comparison{ifEqual: is(arg, "ifeq"), ifDifferent: is(arg, "ifne"), text: args[i]}
 		case is(arg, "get"):
 			o.get = true
 		case is(arg, "keepttl") && o.form == timeForm{}:
@@ -150,7 +154,11 @@ func setWith(tx *store.Tx, args []string, text string, o setOptions, out *reply.
 			return err
 		}
 	}
-	refused := o.nx && tx.Exists(name) || o.xx && !tx.Exists(name)
+	holds, err := o.compare.holds(&tx.View, name)
+	if err != nil {
+		return err
+	}
+	refused := !holds || o.nx && tx.Exists(name) || o.xx && !tx.Exists(name)
 	switch {
 	case o.get:
 		err = get(&tx.View, args, out)

@@ -12,10 +12,11 @@ import (
 type (
 	readHandler  = func(v *store.View, args []string, out *reply.Writer) error
 	writeHandler = func(tx *store.Tx, args []string, out *reply.Writer) error
+	wrapHandler  = func(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) error
 )
 
-// A spec is a row of the command table. A data command has one of the two
-// handlers, which decides its Write or ReadOnly flag; the server's have neither.
+// A spec is a row of the command table. A data command has one of the three
+// handlers, which decides its Write or ReadOnly flag; the server's have none.
 type spec struct {
 	Name    string
 	Arity   int
@@ -25,6 +26,7 @@ type spec struct {
 	Summary string
 	Read    readHandler
 	Write   writeHandler
+	Wrap    wrapHandler // of a write that may run the command at Keys.CommandAt
 
 	info command.Info // what others see of the above
 }
@@ -43,14 +45,17 @@ var (
 	allButLast = command.Keys{First: 1, Last: -2, Step: 1}
 )
 
+func commandAt(position int) command.Keys { return command.Keys{CommandAt: position} }
+
 // table has every command, by its name in lower case.
 var table = buildTable(
 	group("generic", keyCommands, expiryCommands),
-	group("string", stringCommands),
+	group("string", stringCommands, compareCommands, boundedCounterCommands),
 	group("hash", hashCommands),
 	group("list", listCommands, blockingListCommands),
 	group("set", setCommands, setAlgebraCommands),
 	group("sorted-set", sortedSetCommands, sortedRangeCommands, sortedStoreCommands),
+	group("coordination", lockCommands, sequenceCommands, onceCommands, throttleCommands),
 	group("server", databaseCommands),
 )
 
@@ -59,7 +64,7 @@ func group(name string, families ...[]spec) []spec {
 	for i := range specs {
 		s := &specs[i]
 		access := command.ReadOnly
-		if s.Write != nil {
+		if s.Read == nil {
 			access = command.Write
 		}
 		s.info = command.Info{
@@ -87,12 +92,12 @@ func buildTable(groups ...[]spec) map[string]*spec {
 
 const maxNameBytes = 32
 
-func find(name []byte) *spec {
+func find(name string) *spec {
 	if len(name) > maxNameBytes {
 		return nil
 	}
 	var lower [maxNameBytes]byte
-	for i, c := range name {
+	for i, c := range []byte(name) {
 		if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'
 		}
@@ -104,7 +109,7 @@ func find(name []byte) *spec {
 // Lookup returns the command of that name, in any letter case, or nil if a
 // client cannot call one so. It does not allocate.
 func Lookup(name []byte) *command.Info {
-	if s := find(name); s != nil && !s.info.Flags.Has(command.Internal) {
+	if s := find(borrow(name)); s != nil && !s.info.Flags.Has(command.Internal) {
 		return &s.info
 	}
 	return nil

@@ -1,9 +1,11 @@
 package core
 
 import (
+	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/waiters"
+	"holdfast/core/wire"
 )
 
 // A WaiterID names a command that waits.
@@ -13,6 +15,7 @@ type WaiterID = waiters.ID
 type Ticket struct {
 	ID WaiterID
 	// WaitedMs comes off the time-out of a command that was withdrawn and lines up again.
+	// Unless it is 0, the command counts as older than any that waits.
 	WaitedMs int64
 }
 
@@ -20,7 +23,7 @@ type Ticket struct {
 type Outcome struct {
 	Waiter WaiterID
 	Reply  []byte
-	// Receipt is empty unless there is something to take back should the client be gone.
+	// Receipt is empty unless there is something to Revoke should the client be gone.
 	Receipt []byte
 }
 
@@ -32,7 +35,8 @@ func (s *State) TakeOutcomes() []Outcome {
 	return taken
 }
 
-// Withdraw takes a waiter out of line, without an Outcome.
+// Withdraw takes a waiter out of line, without an Outcome. Those behind it move
+// up, but none is served by that.
 func (s *State) Withdraw(id WaiterID) (wasWaiting bool) {
 	w := s.store.Waiters().Find(id)
 	if w != nil {
@@ -41,53 +45,86 @@ func (s *State) Withdraw(id WaiterID) (wasWaiting bool) {
 	return w != nil
 }
 
+// Revoke takes back the grant of an Outcome that no client has heard, and serves
+// the next in line. It does nothing if the grant has ended, or if a retry of its
+// attempt has been told the token since.
+func (s *State) Revoke(receipt []byte) {
+	in := wire.NewReader(receipt)
+	if token := in.Int(); in.End() == nil {
+		s.store.Revoke(token)
+		s.serveWaiters()
+	}
+}
+
 // Waiters returns an origin's waiters, by Serial.
 func (s *State) Waiters(origin string) []WaiterID { return s.store.Waiters().OfOrigin(origin) }
 
 // HasWaiters reports whether an origin has any.
 func (s *State) HasWaiters(origin string) bool { return s.store.Waiters().HasOrigin(origin) }
 
-// lineUp makes a command wait, unless its time is already up.
+// lineUp makes a command wait, unless its time is already up. Of two requests
+// with one tag, the older is timed out and the newer has the place.
 func (s *State) lineUp(ticket Ticket, db int, args []string, wait store.Wait, timeoutReply []byte) bool {
-	deadlineUs := int64(waiters.Forever)
-	if wait.TimeoutMs > 0 {
-		leftMs := wait.TimeoutMs - max(ticket.WaitedMs, 0)
-		if leftMs <= 0 {
+	w := waiters.Waiter{
+		ID: ticket.ID, DB: db, Args: args, Space: wait.Space, Names: wait.Names, Tag: wait.Tag,
+		DeadlineUs: waiters.Forever, TimeoutReply: borrow(timeoutReply),
+	}
+	rival := s.store.Waiters().Tagged(&w)
+	switch {
+	case rival == nil:
+	case rival.ID == w.ID:
+		return true
+	case ticket.WaitedMs > 0:
+		return false
+	default:
+		s.timeOut(rival)
+	}
+	if wait.TimeoutMs != 0 {
+		waitedMs := max(ticket.WaitedMs, 0)
+		if wait.TimeoutMs <= waitedMs {
 			return false
 		}
-		deadlineUs = s.Now().ElapsedUsAfter(leftMs)
+		w.DeadlineUs = s.Now().ElapsedUsAfter(wait.TimeoutMs - waitedMs)
 	}
-	s.store.AddWaiter(waiters.Waiter{
-		ID: ticket.ID, DB: db, Args: args, Space: wait.Space, Names: wait.Names,
-		DeadlineUs: deadlineUs, TimeoutReply: borrow(timeoutReply),
-	})
+	s.store.AddWaiter(w, rival)
 	return true
 }
 
-// serve runs a waiter's command again.
-func (s *State) serve(w *waiters.Waiter) {
-	// Through resolve, because the arguments may have come from a snapshot.
-	args := make([][]byte, len(w.Args))
-	for i, arg := range w.Args {
-		args[i] = []byte(arg)
-	}
-	var out reply.Writer
-	if spec, err := resolve(args); err != nil {
-		out.Error(err.Error())
-	} else if _, waits := s.run(spec, w.DB, w.Args, &out); waits {
-		return
-	}
-	s.finish(w, out.Buf)
+// serveWaiters runs the commands again that the changes so far may satisfy.
+func (s *State) serveWaiters() {
+	servedBytes := 0
+	s.store.ServeWaiters(func(w *waiters.Waiter) {
+		var out reply.Writer
+		var receipt []byte
+		// Resolved anew, because the arguments may have come from a snapshot.
+		switch c, err := resolveChain(s.chain[:], w.Args); {
+		case err != nil:
+			out.Error(err.Error())
+		case servedBytes >= maxServedBytes && c[0].Flags.Has(command.DenyOOM):
+			out.Error(errServedTooMuch.Error())
+		default:
+			if _, waits := s.run(c, w.DB, w.Args, &out); waits {
+				return
+			}
+			if token := s.tx.Issued(); token != 0 {
+				receipt = wire.AppendInt(nil, token)
+			}
+		}
+		servedBytes += len(out.Buf)
+		s.finish(w, out.Buf, receipt)
+	})
 }
 
-func (s *State) timeOutWaiters() {
+func (s *State) timeOutWaiters(untilUs int64) {
 	room := s.store.Waiters()
-	for w := room.NextToTimeOut(); w != nil && w.DeadlineUs <= s.Now().ElapsedUs; w = room.NextToTimeOut() {
-		s.finish(w, []byte(w.TimeoutReply))
+	for w := room.DueBy(untilUs); w != nil; w = room.DueBy(untilUs) {
+		s.timeOut(w)
 	}
 }
 
-func (s *State) finish(w *waiters.Waiter, answer []byte) {
+func (s *State) timeOut(w *waiters.Waiter) { s.finish(w, []byte(w.TimeoutReply), nil) }
+
+func (s *State) finish(w *waiters.Waiter, answer, receipt []byte) {
 	s.store.RemoveWaiter(w)
-	s.outcomes = append(s.outcomes, Outcome{Waiter: w.ID, Reply: answer})
+	s.outcomes = append(s.outcomes, Outcome{Waiter: w.ID, Reply: answer, Receipt: receipt})
 }

@@ -46,10 +46,29 @@ func (m *Machine) evict(id string) {
 	m.collectOutcomes()
 }
 
+// withdraw takes waiters out of the line, and takes back what was granted to
+// those whose clients are gone. All leave first, so that no grant that is taken
+// back passes to another of them.
 func (m *Machine) withdraw(row *member, withdrawals []batch.Withdrawal) {
+	var gone []uint64
 	for _, w := range withdrawals {
-		if m.state.Withdraw(core.WaiterID{Origin: row.id, Serial: w.Waiter}) && !w.ClientGone {
+		wasWaiting := m.state.Withdraw(core.WaiterID{Origin: row.id, Serial: w.Waiter})
+		switch {
+		case wasWaiting && !w.ClientGone:
 			row.keep(w.Waiter, nil, nil)
+		case !wasWaiting && w.ClientGone:
+			gone = append(gone, w.Waiter)
+		}
+	}
+	if len(gone) == 0 {
+		return
+	}
+	slices.Sort(gone)
+	for i := range row.outcomes {
+		kept := &row.outcomes[i]
+		if _, isGone := slices.BinarySearch(gone, kept.Waiter); isGone && len(kept.receipt) > 0 {
+			m.state.Revoke(kept.receipt)
+			kept.receipt = nil
 		}
 	}
 }

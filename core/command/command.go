@@ -48,6 +48,9 @@ type Keys struct {
 	Last    int // counted from the end if negative: -1 is the last argument
 	Step    int
 	CountAt int // if not 0, the position of a number that so many more keys follow
+	// CommandAt, if not 0, is the position of a wrapped command, which runs to the
+	// end of the arguments. The keys are that command's, and it may wrap another.
+	CommandAt int
 }
 
 // CheckArity checks the number of arguments, the name included. The error's

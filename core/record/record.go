@@ -39,6 +39,12 @@ func (w *Writer) Int(v int64) {
 	w.spill()
 }
 
+// Bool writes a truth value.
+func (w *Writer) Bool(v bool) {
+	w.buf = wire.AppendBool(w.buf, v)
+	w.spill()
+}
+
 // Count writes the number of items that follow.
 func (w *Writer) Count(n int) { w.Uint(uint64(n)) }
 
@@ -134,6 +140,12 @@ func (r *Reader) Int() int64 {
 		return 0
 	}
 	return v
+}
+
+// Bool reads a truth value.
+func (r *Reader) Bool() bool {
+	v := r.Uint()
+	return r.Require(v <= 1) && v == 1
 }
 
 // Each reads a count and calls item that often, or until the stream fails.

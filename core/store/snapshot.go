@@ -9,7 +9,8 @@ import (
 )
 
 // A snapshot is one stream (see package record): the time, the source of
-// chance and the latest version; for each database, its keys; and the waiters.
+// chance and the latest version; for each database, its keys; the waiters; the
+// locks; the sequences; and the requests.
 // A key is its name, its kind, its version, its deadline and its value.
 
 // Frozen is the store as it once was. It may be used beside anything.
@@ -39,6 +40,9 @@ func (f *Frozen) Records() iter.Seq[[]byte] {
 			}
 		}
 		c.waiters.Encode(out)
+		c.locks.Encode(out)
+		c.sequences.Encode(out)
+		c.requests.Encode(out)
 		out.Close()
 	}
 }
@@ -78,6 +82,9 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 		})
 	}
 	s.waiters.Decode(s.epoch, in)
+	s.locks.Decode(s.epoch, in)
+	s.sequences.Decode(s.epoch, in)
+	s.requests.Decode(s.epoch, in)
 	if err := in.End(); err != nil {
 		return nil, err
 	}

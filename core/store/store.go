@@ -1,5 +1,6 @@
 // Package store is the data that commands work on: sixteen databases of keys
-// with their deadlines, the waiters, the time, and the source of chance.
+// with their deadlines, locks and sequences; the requests that ran once; the
+// waiters; the time; and the source of chance.
 //
 // A command that reads gets a [View], which cannot change anything. A command
 // that writes gets a [Tx], which keeps the books once for all commands: type
@@ -7,44 +8,54 @@
 // memory, and which waiters to wake. Strings passed in may be borrowed.
 //
 // A key whose deadline has passed stays in the store until Advance removes it,
-// and is invisible meanwhile.
+// and is invisible meanwhile. So does a request, and so does a lapsed lease until
+// EndGrant.
 package store
 
 import (
 	"math"
 
+	"holdfast/core/locks"
 	"holdfast/core/random"
+	"holdfast/core/requests"
+	"holdfast/core/sequences"
 	"holdfast/core/tree"
 	"holdfast/core/waiters"
 	"holdfast/core/wire"
 )
 
-// expiriesPerAdvance bounds the pause that a mass expiry causes.
-const expiriesPerAdvance = 1024
+// ExpiriesPerAdvance bounds the pause that a mass expiry causes. Keys, requests
+// and leases have that many each.
+const ExpiriesPerAdvance = 1024
 
 // contents is everything that a snapshot holds. A shallow copy is a snapshot.
 type contents struct {
-	now     Moment
-	chance  random.Source
-	version uint64 // of the latest change to a key
-	dbs     [wire.Databases]database
-	waiters waiters.Room
+	now       Moment
+	chance    random.Source
+	version   uint64 // of the latest change to a key
+	dbs       [wire.Databases]database
+	waiters   waiters.Room
+	locks     locks.Table
+	sequences sequences.Table
+	requests  requests.Table
 }
 
 // A Store is the live data. The zero value is empty.
 type Store struct {
 	contents
-	epoch tree.Epoch
-	woken []waiters.Line // lines whose heads may now be served, oldest first
+	epoch   tree.Epoch
+	woken   []waiters.Line  // lines whose heads may now be served, oldest first
+	serving *waiters.Waiter // the one whose command runs again, if any
 }
 
 // Now returns the time of the last Advance.
 func (s *Store) Now() Moment { return s.now }
 
-// Advance sets the time and the seed, and removes some of the expired keys.
+// Advance sets the time and the seed, and removes some of the expired keys and requests.
 func (s *Store) Advance(now Moment, seed uint64) {
 	s.now, s.chance = now, random.Source(seed)
-	budget := expiriesPerAdvance
+	s.requests.Sweep(s.epoch, now.ElapsedUs, ExpiriesPerAdvance)
+	budget := ExpiriesPerAdvance
 	for i := range s.dbs {
 		db := &s.dbs[i]
 		for ; budget > 0 && db.nextDeadline().passed(now); budget-- {
@@ -53,22 +64,26 @@ func (s *Store) Advance(now Moment, seed uint64) {
 	}
 }
 
-// NextDeadlineUs returns the earliest elapsed time at which a key expires or a waiter times out.
+// NextDeadlineUs returns the earliest elapsed time at which a key expires, a lease
+// lapses, a waiter times out or requests are to be swept.
 func (s *Store) NextDeadlineUs() (elapsedUs int64, ok bool) {
 	earliest := Never
 	for i := range s.dbs {
 		earliest = min(earliest, s.dbs[i].nextDeadline())
 	}
-	elapsedUs = earliest.passesAtUs()
+	elapsedUs = min(earliest.passesAtUs(), s.nextSweepUs())
+	if g := s.locks.NextToLapse(); g != nil {
+		elapsedUs = min(elapsedUs, g.DeadlineUs+1)
+	}
 	if w := s.waiters.NextToTimeOut(); w != nil {
 		elapsedUs = min(elapsedUs, w.DeadlineUs)
 	}
 	return elapsedUs, elapsedUs != math.MaxInt64
 }
 
-// MemoryBytes returns the accounted size of the keys and the waiters.
+// MemoryBytes returns the accounted size of the contents.
 func (s *Store) MemoryBytes() int64 {
-	total := s.waiters.Bytes()
+	total := s.waiters.Bytes() + s.locks.Bytes() + s.sequences.Bytes() + s.requests.Bytes()
 	for i := range s.dbs {
 		total += s.dbs[i].bytes
 	}

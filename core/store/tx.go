@@ -9,13 +9,14 @@ import (
 // back, so a handler checks first and changes last.
 type Tx struct {
 	View
-	edits []edit
-	wait  Wait
+	edits  []edit
+	wait   Wait
+	issued int64
 }
 
 // Begin starts a command on a database, reusing tx.
 func (tx *Tx) Begin(s *Store, db int) {
-	tx.View = s.View(db, s.now, uint64(s.chance))
+	tx.View, tx.issued = s.View(db, s.now, uint64(s.chance)), 0
 }
 
 // End finishes the command, and returns what it asked to wait for, if anything.
@@ -111,9 +112,7 @@ func (tx *Tx) put(db int, k key) {
 	s.version++
 	k.setVersion(s.version)
 	s.dbs[db].put(s.epoch, k)
-	if line := (waiters.Line{DB: db, Space: waiters.Space(k.kind()), Name: k.Name()}); s.waiters.Head(line) != nil {
-		s.woken = append(s.woken, line)
-	}
+	s.wake(waiters.Line{DB: db, Space: waiters.Space(k.kind()), Name: k.Name()})
 }
 
 func (tx *Tx) remove(name string) { tx.store.dbs[tx.db].remove(tx.store.epoch, name) }

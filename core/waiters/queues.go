@@ -24,6 +24,13 @@ func (qs *queues) get(prefix uint64, name string) queue {
 	return q.queue
 }
 
+func (qs *queues) head(line Line) *Waiter {
+	if q := qs.get(line.prefix(), line.Name); q.Len() > 0 {
+		return q.At(0).waiter
+	}
+	return nil
+}
+
 func (qs *queues) add(epoch tree.Epoch, prefix uint64, name string, number uint64, w *Waiter) {
 	_, rank, found := qs.Find(prefix, name)
 	if !found {

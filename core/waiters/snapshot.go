@@ -18,6 +18,7 @@ func (r *Room) Encode(out *record.Writer) {
 		out.Uint(uint64(w.Space))
 		out.Int(w.DeadlineUs)
 		out.String(w.TimeoutReply)
+		out.String(w.Tag)
 		encodeStrings(out, w.Args)
 		encodeStrings(out, w.Names)
 	}
@@ -27,9 +28,9 @@ func (r *Room) Encode(out *record.Writer) {
 func (r *Room) Decode(epoch tree.Epoch, in *record.Reader) {
 	in.Each(func() {
 		id, db, space := ID{in.Text(), in.Uint()}, in.Uint(), in.Uint()
-		w := Waiter{ID: id, DB: int(db), Space: Space(space), DeadlineUs: in.Int(), TimeoutReply: in.Text()}
+		w := Waiter{ID: id, DB: int(db), Space: Space(space), DeadlineUs: in.Int(), TimeoutReply: in.Text(), Tag: in.Text()}
 		w.Args, w.Names = decodeStrings(in), decodeStrings(in)
-		if in.Require(db < wire.Databases && uint64(w.Space) == space && w.DeadlineUs >= 0 && len(w.Args) > 0) {
+		if in.Require(db < wire.Databases && uint64(w.Space) == space && w.DeadlineUs >= 0 && len(w.Args) > 0 && r.Tagged(&w) == nil) {
 			in.Require(r.Add(epoch, w))
 		}
 	})

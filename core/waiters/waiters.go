@@ -10,6 +10,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"holdfast/core/tree"
@@ -35,6 +36,12 @@ type Line struct {
 // prefix differs between any two lines of the same name.
 func (l Line) prefix() uint64 { return tree.Hash(l.Name) + uint64(l.DB)<<8 + uint64(l.Space) }
 
+// tagged returns the line in which only the waiter of l with that tag stands.
+func (l Line) tagged(tag string) Line {
+	l.Name = strconv.Itoa(len(tag)) + ":" + tag + l.Name
+	return l
+}
+
 // Forever is the deadline of a waiter that has none.
 const Forever = math.MaxInt64
 
@@ -45,6 +52,7 @@ type Waiter struct {
 	Args         []string // the command
 	Space        Space
 	Names        []string // of its lines
+	Tag          string   // if not empty, no other waiter in its lines has it
 	DeadlineUs   int64    // elapsed time; not negative
 	TimeoutReply string
 
@@ -76,6 +84,9 @@ func (w *Waiter) bytes() int64 {
 	}
 	for _, name := range w.Names {
 		n += lineBytes + len(name)
+		if w.Tag != "" {
+			n += lineBytes + len(name) + 2*len(w.Tag)
+		}
 	}
 	return int64(n)
 }
@@ -84,6 +95,7 @@ func (w *Waiter) bytes() int64 {
 type Room struct {
 	all        queue  // by arrival
 	lines      queues // each by arrival
+	byTag      queues // each of one waiter
 	byDeadline queues // each by arrival; without those who wait forever
 	byOrigin   queues // each by serial
 	arrivals   uint64 // the number that the next waiter takes
@@ -96,15 +108,25 @@ func (r *Room) Bytes() int64 { return r.bytes }
 // Add puts a copy of w at the back of its lines. If its ID already waits, that
 // waiter keeps its place and Add reports false.
 func (r *Room) Add(epoch tree.Epoch, w Waiter) (added bool) {
+	w.arrival = r.arrivals
+	r.arrivals++
+	return r.add(epoch, w)
+}
+
+// AddInPlaceOf is Add at the place of a waiter that has just been removed.
+func (r *Room) AddInPlaceOf(epoch tree.Epoch, w Waiter, removed *Waiter) (added bool) {
+	w.arrival = removed.arrival
+	return r.add(epoch, w)
+}
+
+func (r *Room) add(epoch tree.Epoch, w Waiter) (added bool) {
 	if r.Find(w.ID) != nil {
 		return false
 	}
-	w.ID.Origin, w.TimeoutReply = strings.Clone(w.ID.Origin), strings.Clone(w.TimeoutReply)
+	w.ID.Origin, w.Tag, w.TimeoutReply = strings.Clone(w.ID.Origin), strings.Clone(w.Tag), strings.Clone(w.TimeoutReply)
 	w.Args, w.Names = cloneAll(w.Args), cloneAll(w.Names)
 	slices.Sort(w.Names)
 	w.Names = slices.Compact(w.Names)
-	w.arrival = r.arrivals
-	r.arrivals++
 
 	r.all.Put(epoch, w.arrival, place{&w})
 	r.byOrigin.add(epoch, 0, w.ID.Origin, w.ID.Serial, &w)
@@ -113,6 +135,10 @@ func (r *Room) Add(epoch tree.Epoch, w Waiter) (added bool) {
 	}
 	for line := range w.Lines() {
 		r.lines.add(epoch, line.prefix(), line.Name, w.arrival, &w)
+		if w.Tag != "" {
+			own := line.tagged(w.Tag)
+			r.byTag.add(epoch, own.prefix(), own.Name, w.arrival, &w)
+		}
 	}
 	r.bytes += w.bytes()
 	return true
@@ -127,6 +153,10 @@ func (r *Room) Remove(epoch tree.Epoch, w *Waiter) {
 	}
 	for line := range w.Lines() {
 		r.lines.remove(epoch, line.prefix(), line.Name, w.arrival)
+		if w.Tag != "" {
+			own := line.tagged(w.Tag)
+			r.byTag.remove(epoch, own.prefix(), own.Name, w.arrival)
+		}
 	}
 	r.bytes -= w.bytes()
 }
@@ -143,8 +173,32 @@ func (r *Room) Head(line Line) *Waiter {
 	if r.all.Len() == 0 {
 		return nil // spares every write the hashing
 	}
-	if q := r.lines.get(line.prefix(), line.Name); q.Len() > 0 {
-		return q.At(0).waiter
+	return r.lines.head(line)
+}
+
+// Len returns the length of a line.
+func (r *Room) Len(line Line) int {
+	q := r.lines.get(line.prefix(), line.Name)
+	return q.Len()
+}
+
+// Tagged returns the waiter that has w's tag in one of w's lines, or nil.
+func (r *Room) Tagged(w *Waiter) *Waiter {
+	if w.Tag == "" {
+		return nil
+	}
+	for line := range w.Lines() {
+		if other := r.byTag.head(line.tagged(w.Tag)); other != nil {
+			return other
+		}
+	}
+	return nil
+}
+
+// DueBy returns the waiter with the earliest deadline if that is not after elapsedUs, or nil.
+func (r *Room) DueBy(elapsedUs int64) *Waiter {
+	if w := r.NextToTimeOut(); w != nil && w.DeadlineUs <= elapsedUs {
+		return w
 	}
 	return nil
 }
