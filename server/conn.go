@@ -70,9 +70,7 @@ func (c *conn) loggedIn() bool { return !c.parser.Stranger }
 
 func (c *conn) serve() {
 	for c.err == nil {
-		c.read()
-		c.handleInput()
-		c.flush()
+		c.serveOnce()
 	}
 	if refusal, ok := errors.AsType[resp.ProtocolError](c.err); ok {
 		if refusal == resp.ErrHTTP {
@@ -91,11 +89,14 @@ func (c *conn) fail(err error) {
 	}
 }
 
-func (c *conn) read() {
+// serveOnce reads once, and answers what that completes.
+func (c *conn) serveOnce() {
 	c.shrinkWhenDue()
 	n, err := c.socket.read(c.in.room(c.parser.DeclaredBytes()))
 	c.in.received(n)
 	c.fail(err)
+	c.handleInput()
+	c.flush()
 }
 
 // handleInput answers every complete command.

@@ -57,7 +57,11 @@ const (
 
 var errStoppedReading = errors.New("the server is stopping")
 
-func newSocket(conn net.Conn, stats *stats) *socket { return &socket{conn: conn, stats: stats} }
+func newSocket(conn net.Conn, stats *stats) *socket {
+	s := &socket{conn: conn, stats: stats}
+	s.stallTimer = time.AfterFunc(stallCheckPeriod, s.checkStall)
+	return s
+}
 
 // read returns the next input. It returns 0 and no error if it was woken.
 func (s *socket) read(p []byte) (int, error) {
@@ -103,12 +107,10 @@ func (s *socket) stopReading() {
 func (s *socket) write(p []byte) error {
 	s.mu.Lock()
 	s.writing = true
-	if s.stallTimer == nil {
-		s.stallTimer = time.AfterFunc(stallCheckPeriod, s.checkStall)
-	} else if !s.stallArmed {
+	if !s.stallArmed {
+		s.stallArmed = true
 		s.stallTimer.Reset(stallCheckPeriod)
 	}
-	s.stallArmed = true
 	s.mu.Unlock()
 
 	n, err := s.conn.Write(p)
