@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"holdfast/core/number"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/value"
@@ -28,6 +29,10 @@ var (
 // parseTimeout reads seconds, and rounds them up to milliseconds. 0 means without end.
 func parseTimeout(arg string, now Moment) (ms int64, err error) {
 	seconds, ok := parseFloat(arg)
+	if !ok { // Redis reads a long double here, which has the wider range
+		_, ok = number.ParseExtended([]byte(arg))
+		seconds, _ = number.ParseBound([]byte(arg))
+	}
 	rounded := math.Ceil(float64(seconds * 1000))
 	switch {
 	case !ok:
@@ -54,7 +59,7 @@ func blockingPop(end value.End) writeHandler {
 			if !tx.Exists(name) {
 				continue
 			}
-			list, err := tx.EditList(name)
+			list, err := tx.EditList(name, 0)
 			if err != nil {
 				return err
 			}
