@@ -47,7 +47,7 @@ func TestScoresAreBoundsToo(t *testing.T) {
 
 func TestBoundsThatAreNotScores(t *testing.T) {
 	for text, want := range map[string]float64{
-		"": 0, "\x00x": 0, "1\x00x": 1, " 1": 1, "\t\n1": 1,
+		"": 0, "\x00x": 0, "1\x00x": 1, "  1": 1, "\t\n1": 1,
 		"1e999": inf, "-1e999": -inf, "1e-999": 0, "0xep-9999": 0, "0x1p9999": inf,
 	} {
 		expect(t, ParseBound, text, want)
