@@ -19,7 +19,7 @@ const (
 
 	referenceIntro = `# Commands
 
-Every command works on any node. Those that Redis has take the options and give the replies of Redis 7.2.
+Every command works on any node. The data commands that Redis has take its options and give its replies, as of 7.2.
 Names and keywords may be in any letter case; brackets mark what is optional, and a bar a choice.
 
 A *read* or a *write* is linearizable, and a write is acknowledged once a majority has it on disk: see the

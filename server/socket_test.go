@@ -10,10 +10,10 @@ import (
 
 func TestPipelineWrittenBeforeAnyRead(t *testing.T) {
 	f := start(t, Config{}, newBackend())
-	text := strings.Repeat("x", 1000)
+	text := strings.Repeat("x", 10_000)
 	for _, c := range []*rawClient{f.pipe(), f.dial()} {
-		// More than the kernel buffers in both directions.
-		c.exchange(strings.Repeat(array("ECHO", text), 40_000), strings.Repeat(bulk(text), 40_000))
+		// Enough to stall TCP too, with the usual kernel buffers.
+		c.exchange(strings.Repeat(array("ECHO", text), 2000), strings.Repeat(bulk(text), 2000))
 		c.exchange("PING\n", "+PONG\r\n")
 	}
 }
