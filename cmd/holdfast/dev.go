@@ -1,0 +1,103 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	devPollInterval = 100 * time.Millisecond
+
+	devHelp = `Type here:
+  kill NODE    kill -9 a node: "kill node1", or "kill leader"
+  start NODE   bring a node back, or add a new one: "start node4"
+Ctrl-C stops all nodes, and keeps their data.`
+)
+
+type devCmd struct {
+	Port int    `default:"6379" env:"HOLDFAST_DEV_PORT" help:"The first node's client port. The others take the next ones, and each its own + 10000 for peers."`
+	Dir  string `default:"holdfast-dev" env:"HOLDFAST_DEV_DIR" help:"The folder for the nodes' data and logs."`
+	passwordFlags
+}
+
+func (d *devCmd) Validate() error {
+	if highest := math.MaxUint16 - peerPortOffset - devMaxNodes + 1; d.Port < 1 || d.Port > highest {
+		return fmt.Errorf("--port must be from 1 to %d", highest)
+	}
+	return nil
+}
+
+func (d *devCmd) Run(ctx context.Context) error {
+	password, err := d.password()
+	if err != nil {
+		return err
+	}
+	nodes := newDevCluster(d.Dir, d.Port, password)
+	defer nodes.stopAll()
+	if err := nodes.startAll(); err != nil {
+		return err
+	}
+
+	typed, ready := typedLines(), false
+	poll := time.NewTicker(devPollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case node := <-nodes.exits:
+			news, failed := nodes.noteExit(node)
+			if failed && !ready {
+				return errors.New(news)
+			}
+			fmt.Println(news)
+		case <-poll.C:
+			if allServe := nodes.reportChanges(ctx); allServe && !ready {
+				fmt.Printf("\nThe cluster is ready. Data and logs are in %s. In another terminal, try:\n  redis-cli -p %d INCR visits\n%s\n\n", d.Dir, d.Port, devHelp)
+				ready = true
+			}
+		case line := <-typed:
+			if err := obey(nodes, line); err != nil {
+				fmt.Println(err)
+			}
+		}
+	}
+}
+
+// typedLines falls silent when standard input ends: the nodes run on without it.
+func typedLines() <-chan string {
+	// A background job that reads its terminal is suspended, unless it ignores this.
+	signal.Ignore(syscall.SIGTTIN)
+	lines := make(chan string)
+	go func() {
+		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+			lines <- input.Text()
+		}
+	}()
+	return lines
+}
+
+func obey(nodes *devCluster, line string) error {
+	words := strings.Fields(strings.ToLower(line))
+	if len(words) == 0 {
+		return nil
+	}
+	act := map[string]func(*devNode) error{"kill": nodes.kill, "start": nodes.start}[words[0]]
+	if act == nil || len(words) != 2 {
+		fmt.Println(devHelp)
+		return nil
+	}
+	node, err := nodes.find(words[1])
+	if err != nil {
+		return err
+	}
+	return act(node)
+}

@@ -1,0 +1,100 @@
+// Holdfast is a Redis-compatible store, replicated with Raft. This command
+// runs a node, and manages a cluster through its nodes' client ports.
+//
+// It exits with 0 on success, 2 for a wrong flag or argument, and 1 for any
+// other failure. A failure is one line on standard error.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	version   = "0.1.0"
+	envPrefix = "HOLDFAST"
+
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+type commandLine struct {
+	Serve      serveCmd      `cmd:"" help:"Run a node. With no flags it is a durable one-node cluster."`
+	Dev        devCmd        `cmd:"" help:"Run three nodes in this terminal, to try things out."`
+	Status     statusCmd     `cmd:"" help:"Show the members. Fails unless the node can serve."`
+	Join       joinCmd       `cmd:"" help:"Add a node that was started with --standby."`
+	Leave      leaveCmd      `cmd:"" help:"Remove a member, dead or alive."`
+	InitSecret initSecretCmd `cmd:"" help:"Write a new cluster secret to a file, unless it has one."`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+func main() {
+	unsetEmptyVariables()
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := newParser(&commandLine{}).Parse(args)
+	if err != nil {
+		printError(fmt.Errorf("%w (see %q)", err, helpCommand(err)))
+		os.Exit(exitUsage)
+	}
+
+	// The first signal asks for an orderly stop. A second one ends the process.
+	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, restoreSignals)
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err := command.Run(); err != nil {
+		printError(err)
+		os.Exit(exitFailure)
+	}
+}
+
+func newParser(into *commandLine) *kong.Kong {
+	return kong.Must(into,
+		kong.Name("holdfast"),
+		kong.Description("A Redis-compatible store in which every command, on any node, is linearizable."),
+		kong.DefaultEnvars(envPrefix),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": "holdfast " + version},
+	)
+}
+
+// unsetEmptyVariables lets an empty variable mean the flag's default. Compose
+// files and service units pass on variables that nobody set as empty ones.
+func unsetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); isOurs(name) && value == "" {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
+
+// foreignVariables returns the environment without what would set our flags.
+func foreignVariables() []string { return slices.DeleteFunc(os.Environ(), isOurs) }
+
+func isOurs(variable string) bool { return strings.HasPrefix(variable, envPrefix+"_") }
+
+func helpCommand(err error) string {
+	parse, ok := errors.AsType[*kong.ParseError](err)
+	if ok && parse.Context != nil && parse.Context.Selected() != nil {
+		return "holdfast " + parse.Context.Selected().Name + " --help"
+	}
+	return "holdfast --help"
+}
+
+const errorPrefix = "holdfast: "
+
+// printError keeps to one line, even if the error quotes a path with a line break.
+func printError(err error) {
+	fmt.Fprintln(os.Stderr, errorPrefix+strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(err.Error()))
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"holdfast/cluster"
+	"holdfast/server"
+)
+
+// The steps of stopping. Together they fit into the ten seconds that Docker
+// allows before it kills.
+const (
+	handOverLimit = 2 * time.Second
+	drainLimit    = 4 * time.Second
+	closeLimit    = 3 * time.Second
+)
+
+func (s *serveCmd) Run(ctx context.Context) error {
+	err := s.serve(ctx)
+	if errors.Is(err, cluster.ErrRemoved) {
+		// Not a failure: a supervisor must not start this node again and again.
+		printError(err)
+		return nil
+	}
+	return err
+}
+
+func (s *serveCmd) serve(ctx context.Context) error {
+	password, err := s.password()
+	if err != nil {
+		return err
+	}
+	// The port comes first, so that a node that cannot have it leaves no folder.
+	listener, err := listen(s.Listen, password != "" || s.AllowNoPassword)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	logger := hclog.New(&hclog.LoggerOptions{Level: hclog.Level(s.LogLevel), Output: os.Stderr})
+	config, err := s.clusterConfig(logger)
+	if err != nil {
+		return err
+	}
+	node, err := cluster.Open(config)
+	if err != nil {
+		return err
+	}
+	clients := server.New(server.Config{Password: password, Version: version, Logger: logger}, node)
+	logger.Info("listening", "version", version, "id", node.Status().ID, "clients", s.Listen, "peers", config.PeerListen, "dir", s.Dir)
+
+	if s.StopWithStdin {
+		ctx = untilEOF(ctx, os.Stdin)
+	}
+	served := make(chan error, 1)
+	go func() { served <- clients.Serve(listener) }()
+	select {
+	case <-ctx.Done():
+		logger.Info("stopping")
+		handOver(node, logger)
+	case err = <-served:
+		handOver(node, logger)
+	case <-node.Done():
+		err = node.Err()
+	}
+
+	drain(clients, logger)
+	if closeErr := closeNode(node); closeErr != nil {
+		if err == nil {
+			return closeErr
+		}
+		logger.Error("could not close the node", "error", closeErr)
+	}
+	return err
+}
+
+// listen binds the client port: beyond loopback only if that is allowed.
+func listen(at address, allowBeyondLoopback bool) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", at.String())
+	if err != nil {
+		return nil, fmt.Errorf("--listen %s: %w: name an address of this host", at, err)
+	}
+	if !resolved.IP.IsLoopback() && !allowBeyondLoopback {
+		return nil, fmt.Errorf("--listen %s lets other hosts connect: set --password or --password-file, or pass --allow-no-password", at)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is in use: stop what listens there, or choose another port with --listen", at)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+func untilEOF(ctx context.Context, input io.Reader) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		_, _ = io.Copy(io.Discard, input)
+	}()
+	return ctx
+}
+
+func handOver(node *cluster.Node, logger hclog.Logger) {
+	ctx, cancel := context.WithTimeout(context.Background(), handOverLimit)
+	defer cancel()
+	if err := node.HandOver(ctx); err != nil {
+		logger.Warn("stopping without handing over leadership", "error", err)
+	}
+}
+
+func drain(clients *server.Server, logger hclog.Logger) {
+	ctx, cancel := context.WithTimeout(context.Background(), drainLimit)
+	defer cancel()
+	if err := clients.Shutdown(ctx); err != nil {
+		logger.Warn("closed connections that still had replies under way", "error", err)
+	}
+}
+
+// closeNode does not wait for a hung disk. That is safe: whatever was
+// acknowledged has been synced.
+func closeNode(node *cluster.Node) error {
+	closed := make(chan error, 1)
+	go func() { closed <- node.Close() }()
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(closeLimit):
+		return fmt.Errorf("the data folder did not close within %s: check the disk; the next start recovers as after a crash", closeLimit)
+	}
+}

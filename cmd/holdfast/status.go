@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"text/tabwriter"
+
+	"holdfast/cluster/api"
+	"holdfast/server/client"
+)
+
+type statusCmd struct {
+	remoteFlags
+}
+
+// Run prints the members as the first node that serves sees them. If none
+// serves, the view of one that answers still shows who is missing.
+func (s *statusCmd) Run(ctx context.Context) error {
+	var members []api.Member
+	err := s.onAnyNode(ctx, func(ctx context.Context, conn *client.Conn) error {
+		readErr := proveServing(ctx, conn)
+		if errorCode(readErr) == "NOAUTH" {
+			return readErr
+		}
+		view, err := fetchMembers(ctx, conn)
+		if len(view) > 0 {
+			members = view
+		}
+		if readErr != nil {
+			err = readErr
+		}
+		if err != nil {
+			return unavailableError{fmt.Errorf("cannot serve: %w", err)}
+		}
+		return nil
+	})
+	if len(members) > 0 {
+		printMembers(os.Stdout, members)
+		fmt.Printf("\n%s\n", describeMargin(members))
+	}
+	return err
+}
+
+// proveServing reads a key. A read succeeds only through a leader that a
+// majority has just confirmed, which no node can tell from its own state.
+func proveServing(ctx context.Context, conn *client.Conn) error {
+	_, err := conn.Do(ctx, "EXISTS", "holdfast:status")
+	return err
+}
+
+func fetchMembers(ctx context.Context, conn *client.Conn) ([]api.Member, error) {
+	nodes, err := conn.Do(ctx, "RAFT", "NODES")
+	if err != nil {
+		return nil, err
+	}
+	members := make([]api.Member, len(nodes.Items))
+	for i, node := range nodes.Items {
+		fields := node.Map()
+		members[i] = api.Member{
+			ID:        fields["id"].Text,
+			Role:      api.Role(fields["role"].Text),
+			Addr:      fields["addr"].Text,
+			PeerAddr:  fields["peer-addr"].Text,
+			Reachable: fields["reachable"].Int != 0,
+			Lag:       uint64(fields["lag"].Int),
+		}
+	}
+	return members, nil
+}
+
+func printMembers(out io.Writer, members []api.Member) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tROLE\tADDR\tPEER-ADDR\tREACHABLE\tLAG")
+	for _, m := range members {
+		health := "no\t-"
+		if m.Reachable {
+			health = fmt.Sprintf("yes\t%d", m.Lag)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", m.ID, m.Role, m.Addr, m.PeerAddr, health)
+	}
+	_ = table.Flush()
+}
+
+// describeMargin says how many more voters the cluster can lose.
+func describeMargin(members []api.Member) string {
+	var voters, reachable int
+	for _, m := range members {
+		if m.Role != api.Learner {
+			voters++
+			if m.Reachable {
+				reachable++
+			}
+		}
+	}
+	count := fmt.Sprintf("Voters reachable: %d of %d.", reachable, voters)
+	switch margin := reachable - (voters/2 + 1); {
+	case margin < 0:
+		return fmt.Sprintf("%s The cluster needs %d more to serve.", count, -margin)
+	case margin == 0:
+		return count + " The cluster can lose no more nodes."
+	case margin == 1:
+		return count + " The cluster can lose 1 more node."
+	default:
+		return fmt.Sprintf("%s The cluster can lose %d more nodes.", count, margin)
+	}
+}
