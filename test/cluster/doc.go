@@ -1,0 +1,3 @@
+// Package cluster tests Holdfast's promises on real processes: through crashes,
+// changes of leader and changes of membership.
+package cluster
