@@ -1,0 +1,51 @@
+# ARGS goes to the program that a target runs: make run ARGS='--port 7379'
+
+# The packages that have a file with the build tag $(1).
+tagged = $(sort $(dir $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*.go' .)))
+
+.PHONY: build run test test-race test-redis test-compose test-long faults lint docs bench
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/holdfast ./cmd/holdfast
+
+run: build
+	bin/holdfast dev $(ARGS)
+
+# Needs only Go.
+test:
+	go test $(ARGS) ./...
+
+# Needs a C compiler too.
+test-race:
+	go test -race $(ARGS) ./...
+
+# Needs redis-server and redis-cli.
+test-redis:
+	go test -count=1 -tags redis $(ARGS) $(call tagged,redis)
+
+# Needs Docker, Compose and redis-cli, on Linux. It pulls no image.
+test-compose:
+	go test -count=1 -tags docker -timeout 15m $(ARGS) $(call tagged,docker)
+
+test-long:
+	go test -count=1 -tags long -timeout 60m $(ARGS) $(call tagged,long)
+
+# The fault suite: short, or mixed rounds for DURATION=30m. A failure prints the
+# SEED and ONLY that repeat it. Rounds mostly wait, so three run at a time.
+faults:
+	cd test/faults && go test -tags faults -timeout 0 -parallel 3 $(ARGS) \
+		$(if $(ONLY),-run '^$(subst /,$$/^,$(ONLY))$$') $(if $(SEED),-seed $(SEED)) $(if $(DURATION),-duration $(DURATION))
+
+# Needs golangci-lint v2.
+lint:
+	golangci-lint run ./...
+	go vet -tags redis,docker,long,faults ./...
+	GOOS=darwin GOARCH=arm64 go vet ./...
+
+# Writes docs/commands.md from the command table.
+docs:
+	go test ./server -run TestCommandReference -update
+
+# Needs redis-server and redis-benchmark.
+bench:
+	go run ./test/bench $(ARGS)
