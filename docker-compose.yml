@@ -1,0 +1,83 @@
+# Three Holdfast nodes on one host. docs/operations.md lists the variables.
+#
+#   docker compose up -d                    clients on 127.0.0.1:6379, 6380 and 6381
+#   docker compose up -d node4              a fourth node joins, on 6382
+#   docker compose down                     keeps the data
+#   docker compose --profile extra down -v  deletes the data and the secret
+
+x-holdfast: &holdfast
+  build:
+    context: .
+    args:
+      - BUILDER_IMAGE # from the environment, if it is set
+  read_only: true
+  cap_drop: [ALL]
+
+x-node: &node
+  <<: *holdfast
+  command: [serve, "--initial-cluster=node1=node1:16379,node2=node2:16379,node3=node3:16379"]
+  depends_on:
+    secret:
+      condition: service_completed_successfully
+  restart: on-failure # a removed node exits with 0, and stays down
+  healthcheck:
+    test: [CMD, holdfast, status, --timeout=4s]
+    interval: 3s
+    timeout: 5s
+    retries: 3
+    start_period: 30s
+
+x-environment: &environment
+  HOLDFAST_CLUSTER_SECRET_FILE: /secret/cluster.secret
+  HOLDFAST_PASSWORD: ${HOLDFAST_PASSWORD:-}
+  # Only this host's loopback and this network's containers reach the ports.
+  HOLDFAST_ALLOW_NO_PASSWORD: "true"
+
+services:
+  # Makes the cluster's secret at the first start, and keeps it afterwards.
+  secret:
+    <<: *holdfast
+    command: [init-secret, /secret/cluster.secret]
+    network_mode: none
+    volumes: ["secret:/secret"]
+
+  node1:
+    <<: *node
+    hostname: node1
+    environment: {<<: *environment, HOLDFAST_ID: node1}
+    ports: ["127.0.0.1:${HOLDFAST_NODE1_PORT:-6379}:6379"]
+    volumes: ["node1:/data", "secret:/secret:ro"]
+
+  node2:
+    <<: *node
+    hostname: node2
+    environment: {<<: *environment, HOLDFAST_ID: node2}
+    ports: ["127.0.0.1:${HOLDFAST_NODE2_PORT:-6380}:6379"]
+    volumes: ["node2:/data", "secret:/secret:ro"]
+
+  node3:
+    <<: *node
+    hostname: node3
+    environment: {<<: *environment, HOLDFAST_ID: node3}
+    ports: ["127.0.0.1:${HOLDFAST_NODE3_PORT:-6381}:6379"]
+    volumes: ["node3:/data", "secret:/secret:ro"]
+
+  node4:
+    <<: *node
+    profiles: [extra]
+    command: [serve, "--join=node1:16379,node2:16379,node3:16379"]
+    hostname: node4
+    environment: {<<: *environment, HOLDFAST_ID: node4}
+    ports: ["127.0.0.1:${HOLDFAST_NODE4_PORT:-6382}:6379"]
+    volumes: ["node4:/data", "secret:/secret:ro"]
+
+networks:
+  default:
+    name: ${HOLDFAST_NETWORK:-holdfast}
+
+volumes:
+  secret:
+  node1:
+  node2:
+  node3:
+  node4:

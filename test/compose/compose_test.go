@@ -1,0 +1,82 @@
+//go:build docker
+
+package compose
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"holdfast/test/harness"
+)
+
+// One test, since each part builds on the cluster that the last one left.
+func TestCompose(t *testing.T) {
+	p := newProject(t)
+	followTheREADME(p)
+	checkContainers(p)
+
+	client := p.clientImage()
+	for i := 1; i <= 3; i++ {
+		got := p.docker("run", "--rm", "--network", p.name, client, "redis-cli", "-h", fmt.Sprint("node", i), "INCR", "inside")
+		if got != fmt.Sprint(i) {
+			t.Fatalf("INCR on node%d from another container = %q", i, got)
+		}
+	}
+
+	p.run("docker compose --profile extra down")
+	if left := p.running(); len(left) > 0 {
+		t.Fatalf("%v still run", left)
+	}
+	p.env = append(p.env, "HOLDFAST_PASSWORD=sesame")
+	p.run("docker compose up -d")
+	p.expect("redis-cli -p 6379 GET inside", "(error) NOAUTH Authentication required.")
+	p.expect("redis-cli -p 6380 -a sesame INCR inside", "(integer) 4")
+}
+
+// followTheREADME runs each command of the console blocks above the README's
+// first section, and compares the output where one is shown.
+func followTheREADME(p *project) {
+	readme, err := os.ReadFile(filepath.Join(harness.Root(p.t), "README.md"))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	tour, _, _ := strings.Cut(string(readme), "\n## ")
+	for _, block := range regexp.MustCompile("(?s)```console(\n.*?)\n```").FindAllStringSubmatch(tour, -1) {
+		for _, step := range strings.Split(block[1], "\n$ ")[1:] {
+			if line, want, shown := strings.Cut(step, "\n"); shown {
+				p.expect(line, want)
+			} else {
+				p.run(line)
+			}
+		}
+	}
+
+	// Only a node4 that had joined, and was removed, says so.
+	harness.Eventually(p.t, "node4 to say that it was removed", func() error {
+		if log := p.compose("--profile", "extra", "logs", "node4"); !strings.Contains(log, "holdfast: ") || !strings.Contains(log, "removed") || len(p.running()) != 3 {
+			return fmt.Errorf("%v run, and its log is:\n%s", p.running(), log)
+		}
+		return nil
+	})
+	if status := p.run("docker compose exec node1 holdfast status"); !strings.Contains(status, "3 of 3") || strings.Contains(status, "node4") {
+		p.t.Fatalf("after the tour:\n%s", status)
+	}
+}
+
+func checkContainers(p *project) {
+	for _, container := range p.running() {
+		for format, want := range map[string]string{
+			"{{.Config.User}}":  "65532:65532",
+			"{{.RestartCount}}": "0",
+			"{{range .NetworkSettings.Ports}}{{range .}}{{.HostIp}} {{end}}{{end}}": "127.0.0.1",
+		} {
+			if got := p.inspect(container, format); got != want {
+				p.t.Errorf("%s: %s is %q, want %q", container, format, got, want)
+			}
+		}
+	}
+}

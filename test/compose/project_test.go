@@ -1,0 +1,128 @@
+//go:build docker
+
+package compose
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"holdfast/test/harness"
+)
+
+// A project is docker-compose.yml under a name, a network and host ports of its own.
+type project struct {
+	t     *testing.T
+	name  string
+	tool  []string          // Compose, in the form that is installed
+	env   []string          // for Compose
+	ports map[string]string // from the default host port to the one used here
+}
+
+func newProject(t *testing.T) *project {
+	p := &project{t: t, name: "holdfast-test-" + strings.ToLower(rand.Text()[:8]), ports: map[string]string{}}
+	p.tool = []string{"docker", "compose"}
+	if exec.Command("docker", "compose", "version").Run() != nil {
+		p.tool = []string{"docker-compose"}
+	}
+	p.env = append(os.Environ(), "COMPOSE_PROJECT_NAME="+p.name, "COMPOSE_HTTP_TIMEOUT=300", "HOLDFAST_NETWORK="+p.name, "HOLDFAST_PASSWORD=")
+	first := harness.Ports(t)
+	for i := range 4 {
+		p.ports[strconv.Itoa(6379+i)] = strconv.Itoa(first + i)
+		p.env = append(p.env, fmt.Sprintf("HOLDFAST_NODE%d_PORT=%d", i+1, first+i))
+	}
+
+	t.Cleanup(func() { p.docker("image", "prune", "--all", "--force", "--filter", "label="+p.label()) })
+	p.env = append(p.env, "BUILDER_IMAGE="+p.builderImage())
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(p.compose("--profile", "extra", "logs", "--no-color", "--tail", "40"))
+		}
+		p.compose("--profile", "extra", "down", "--volumes", "--rmi", "local")
+	})
+	return p
+}
+
+func (p *project) label() string { return "holdfast.test=" + p.name }
+
+// output runs a command that must succeed, and returns its standard output.
+func (p *project) output(cmd *exec.Cmd) string {
+	p.t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		p.t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, &stderr)
+	}
+	return strings.TrimSpace(string(stdout))
+}
+
+func (p *project) docker(args ...string) string {
+	p.t.Helper()
+	return p.output(exec.Command("docker", args...))
+}
+
+// compose also gives the nodes the time that a person at a keyboard would.
+func (p *project) compose(args ...string) string {
+	p.t.Helper()
+	if args[0] == "exec" {
+		args = slices.Insert(args, 1, "-T") // there is no terminal
+	}
+	cmd := exec.Command(p.tool[0], slices.Concat(p.tool[1:], args)...)
+	cmd.Dir, cmd.Env = harness.Root(p.t), p.env
+	output := p.output(cmd)
+	if args[0] == "up" || args[0] == "start" {
+		p.awaitHealthy()
+	}
+	return output
+}
+
+func (p *project) awaitHealthy() {
+	p.t.Helper()
+	harness.Eventually(p.t, "every running node to be healthy", func() error {
+		for _, container := range p.running() {
+			if p.inspect(container, "{{with .State.Health}}{{.Status}}{{end}}") != "healthy" {
+				return fmt.Errorf("%s is %s", container, p.inspect(container, "{{json .State}}"))
+			}
+		}
+		return nil
+	})
+}
+
+func (p *project) running() []string {
+	p.t.Helper()
+	return strings.Fields(p.docker("ps", "--format", "{{.Names}}", "--filter", "label=com.docker.compose.project="+p.name))
+}
+
+func (p *project) inspect(container, format string) string {
+	p.t.Helper()
+	return p.docker("inspect", "--format", format, container)
+}
+
+// run takes a line as the README gives it, and aims it at this project.
+func (p *project) run(line string) string {
+	p.t.Helper()
+	p.t.Log("$", line)
+	words := strings.Fields(line)
+	switch {
+	case strings.HasPrefix(line, "docker compose "):
+		return p.compose(words[2:]...)
+	case strings.HasPrefix(line, "redis-cli -p ") && p.ports[words[2]] != "":
+		return p.output(exec.Command("redis-cli", append([]string{"--no-raw", "-p", p.ports[words[2]]}, words[3:]...)...))
+	}
+	p.t.Fatalf("this test cannot aim %q at its own cluster", line)
+	return ""
+}
+
+func (p *project) expect(line, want string) {
+	p.t.Helper()
+	if got := p.run(line); got != want {
+		p.t.Fatalf("%s\ngot:  %s\nwant: %s", line, got, want)
+	}
+}
