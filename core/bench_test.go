@@ -45,6 +45,8 @@ func TestAccountingIsCloseToLiveMemory(t *testing.T) {
 		"SET # " + value64, "SETEX # 100 " + value64,
 		"HSET # f v", "RPUSH # e", "SADD # m", "ZADD # 1 m",
 		"HSET k # v", "RPUSH k #", "SADD k #", "ZADD k 1 #", "BLPOP # 100",
+		"LOCK.ACQUIRE # 100", "LOCK.ACQUIRE # 100 ATTEMPT #", "LOCK.ACQUIRE l 100 PERMITS 99999", "LOCK.ACQUIRE l 100 WAIT 100 ATTEMPT #",
+		"SEQ.NEXT #", "ONCE # INCR n",
 	} {
 		_, live, accounted := footprint(t, line, 20000)
 		if t.Logf("%.14s: %d bytes live, %d accounted", line, live, accounted); live > accounted*3/2 || live < accounted*2/3 {

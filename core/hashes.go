@@ -57,7 +57,7 @@ func hset(tx *store.Tx, args []string, out *reply.Writer) error {
 	if len(args)%2 != 0 {
 		return errArity(args)
 	}
-	hash, err := tx.EditHash(args[1])
+	hash, err := tx.EditHash(args[1], len(args[2:])/2)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func hset(tx *store.Tx, args []string, out *reply.Writer) error {
 }
 
 func hdel(tx *store.Tx, args []string, out *reply.Writer) error {
-	hash, err := tx.EditHash(args[1])
+	hash, err := tx.EditHash(args[1], 0)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func hincrby(tx *store.Tx, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	hash, err := tx.EditHash(args[1])
+	hash, err := tx.EditHash(args[1], 1)
 	if err != nil {
 		return err
 	}

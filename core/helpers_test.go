@@ -38,12 +38,14 @@ func toCommand(db int, args ...string) wire.Command {
 
 func (s *session) do(line string) string { return s.doArgs(strings.Fields(line)...) }
 
-// doArgs applies a command, and then scribbles over it as its lender may.
-func (s *session) doArgs(args ...string) string {
+func (s *session) doArgs(args ...string) string { return s.doWaited(0, args...) }
+
+// doWaited applies a command, and then scribbles over it as its lender may.
+func (s *session) doWaited(waitedMs int64, args ...string) string {
 	var out reply.Writer
 	cmd := toCommand(s.db, args...)
 	s.serial++
-	waiting := s.Apply(cmd, Ticket{ID: WaiterID{Origin: "n1", Serial: s.serial}}, &out)
+	waiting := s.Apply(cmd, Ticket{ID: WaiterID{Origin: "n1", Serial: s.serial}, WaitedMs: waitedMs}, &out)
 	for _, arg := range cmd.Args {
 		clear(arg)
 	}

@@ -1,10 +1,13 @@
 package core
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"holdfast/core/store"
 )
 
 func allocatedBytes(work func()) uint64 {
@@ -62,4 +65,18 @@ func TestAppendCopiesLittle(t *testing.T) {
 	if s.play("STRLEN k -> 4000000"); spent > 15*pieces*pieceBytes {
 		t.Errorf("appending allocated %d bytes", spent)
 	}
+}
+
+func TestACollectionRefusesWhatMightNotFit(t *testing.T) {
+	s := newSession(t)
+	s.play("RPUSH k a b -> 2")
+	s.tx.Begin(s.store, 0)
+	if _, err := s.tx.EditList("k", store.MaxElements-1); !errors.Is(err, store.ErrTooManyElements) {
+		t.Errorf("one too many gives %v", err)
+	}
+	if _, err := s.tx.EditList("k", store.MaxElements-2); err != nil {
+		t.Errorf("filling it gives %v", err)
+	}
+	s.tx.End()
+	s.play("LRANGE k 0 -1 -> [a b]")
 }

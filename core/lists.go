@@ -67,7 +67,7 @@ func lrange(v *store.View, args []string, out *reply.Writer) error {
 
 func push(end value.End) writeHandler {
 	return func(tx *store.Tx, args []string, out *reply.Writer) error {
-		list, err := tx.EditList(args[1])
+		list, err := tx.EditList(args[1], len(args[2:]))
 		if err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func pop(end value.End) writeHandler {
 		case len(args) == 3:
 			return popMany(tx, args, end, out)
 		}
-		list, err := tx.EditList(args[1])
+		list, err := tx.EditList(args[1], 0)
 		switch {
 		case err != nil:
 			return err
@@ -105,7 +105,7 @@ func popMany(tx *store.Tx, args []string, end value.End, out *reply.Writer) erro
 	if err != nil {
 		return err
 	}
-	list, err := tx.EditList(args[1])
+	list, err := tx.EditList(args[1], 0)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func lrem(tx *store.Tx, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	list, err := tx.EditList(args[1])
+	list, err := tx.EditList(args[1], 0)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func ltrim(tx *store.Tx, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	list, err := tx.EditList(args[1])
+	list, err := tx.EditList(args[1], 0)
 	if err != nil {
 		return err
 	}
@@ -182,11 +182,11 @@ func parseEnd(arg string) (value.End, error) {
 
 // try moves an element and writes it, or does nothing if the source is missing.
 func (m listMove) try(tx *store.Tx, out *reply.Writer) (moved bool, err error) {
-	source, err := tx.EditList(m.source)
+	source, err := tx.EditList(m.source, 0)
 	if err != nil || source.Len() == 0 {
 		return false, err
 	}
-	destination, err := tx.EditList(m.destination)
+	destination, err := tx.EditList(m.destination, 1)
 	if err != nil {
 		return false, err
 	}

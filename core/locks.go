@@ -17,7 +17,7 @@ var lockCommands = []spec{
 	{Name: "lock.release", Arity: 3, Flags: fast, Write: lockRelease,
 		Syntax: "name token", Summary: "Gives up a lock, and says whether the token held it."},
 	{Name: "lock.guard", Arity: -4, Keys: commandAt(3), Wrap: lockGuard,
-		Syntax: "name token command [arg ...]", Summary: "Runs a command, provided that a token holds a lock."},
+		Syntax: "name token command [arg [arg ...]]", Summary: "Runs a command, provided that a token holds a lock."},
 	{Name: "lock.info", Arity: 2, Read: lockInfo,
 		Syntax: "name", Summary: "Gives a lock's permits, its holders and the number of its waiters, or nil if it is free."},
 	{Name: "lock.list", Arity: -1, Read: listNames((*store.View).LockNames),

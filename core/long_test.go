@@ -54,3 +54,24 @@ func TestAValueStopsAt512MiB(t *testing.T) {
 	s.doArgs("SET", "k", strings.Repeat("x", maxValueBytes))
 	s.play("APPEND k x -> !"+errValueTooLarge.Error(), "STRLEN k -> 536870912")
 }
+
+func TestAMillionLocksAndRequestsLeaveNothingBehind(t *testing.T) { checkNothingIsLeft(t, 1_000_000) }
+
+func TestAChainOfMovesStopsCopyingAt1GiB(t *testing.T) {
+	const elementBytes, served = 16 << 20, maxServedBytes / (16 << 20)
+	s := newSession(t)
+	for range served + 2 {
+		s.play("BLMOVE q q LEFT LEFT 0 -> waits")
+	}
+	s.play("BLPOP q 0 -> waits")
+	s.doArgs("RPUSH", "q", strings.Repeat("x", elementBytes))
+	outcomes := s.TakeOutcomes()
+	if len(outcomes) != served+3 {
+		t.Fatalf("%d waiters were answered", len(outcomes))
+	}
+	for i, o := range outcomes {
+		if refused := len(o.Reply) < elementBytes; refused != (i == served || i == served+1) || refused && show(o.Reply) != "!"+errServedTooMuch.Error() {
+			t.Errorf("waiter %d gets %.40s", i, show(o.Reply))
+		}
+	}
+}

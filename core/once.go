@@ -16,7 +16,7 @@ const onceName = "once"
 
 var onceCommands = []spec{
 	{Name: onceName, Arity: -3, Flags: grows, Keys: commandAt(2), Wrap: runOnce,
-		Syntax:  "request-id command [arg ...]",
+		Syntax:  "request-id command [arg [arg ...]]",
 		Summary: "Runs a command, and for ten minutes answers a repeat of the request with the same reply."},
 }
 

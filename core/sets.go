@@ -99,7 +99,7 @@ func drawDistinct(set *value.SetView, count int, chance *random.Source) []string
 }
 
 func sadd(tx *store.Tx, args []string, out *reply.Writer) error {
-	set, err := tx.EditSet(args[1])
+	set, err := tx.EditSet(args[1], len(args[2:]))
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func sadd(tx *store.Tx, args []string, out *reply.Writer) error {
 }
 
 func srem(tx *store.Tx, args []string, out *reply.Writer) error {
-	set, err := tx.EditSet(args[1])
+	set, err := tx.EditSet(args[1], 0)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func spop(tx *store.Tx, args []string, out *reply.Writer) error {
 	case len(args) == 3:
 		return spopMany(tx, args, out)
 	}
-	set, err := tx.EditSet(args[1])
+	set, err := tx.EditSet(args[1], 0)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func spopMany(tx *store.Tx, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	set, err := tx.EditSet(args[1])
+	set, err := tx.EditSet(args[1], 0)
 	if err != nil {
 		return err
 	}
@@ -153,11 +153,11 @@ func spopMany(tx *store.Tx, args []string, out *reply.Writer) error {
 }
 
 func smove(tx *store.Tx, args []string, out *reply.Writer) error {
-	source, err := tx.EditSet(args[1])
+	source, err := tx.EditSet(args[1], 0)
 	if err != nil {
 		return err
 	}
-	destination, err := tx.EditSet(args[2])
+	destination, err := tx.EditSet(args[2], 1)
 	if err != nil && source.Len() > 0 {
 		return err
 	}

@@ -49,7 +49,9 @@ func storeSet(op setOperation) writeHandler {
 		if err != nil {
 			return err
 		}
-		tx.Put(args[1], result)
+		if err := tx.Put(args[1], result); err != nil {
+			return err
+		}
 		out.Int(int64(result.Len()))
 		return nil
 	}

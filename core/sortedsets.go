@@ -176,7 +176,7 @@ func zadd(preset zaddOptions) writeHandler {
 		if err != nil {
 			return err
 		}
-		set, err := tx.EditSortedSet(args[1])
+		set, err := tx.EditSortedSet(args[1], len(members))
 		if err != nil {
 			return err
 		}
@@ -201,7 +201,7 @@ func zadd(preset zaddOptions) writeHandler {
 }
 
 func zrem(tx *store.Tx, args []string, out *reply.Writer) error {
-	set, err := tx.EditSortedSet(args[1])
+	set, err := tx.EditSortedSet(args[1], 0)
 	if err != nil {
 		return err
 	}

@@ -132,7 +132,7 @@ func zremrange(by measure) writeHandler {
 		if err != nil {
 			return err
 		}
-		set, err := tx.EditSortedSet(args[1])
+		set, err := tx.EditSortedSet(args[1], 0)
 		if err != nil {
 			return err
 		}

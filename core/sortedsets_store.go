@@ -207,7 +207,9 @@ func storeSorted(combine func(*combination) (*value.SortedSet, error)) writeHand
 		if err != nil {
 			return err
 		}
-		tx.Put(args[1], result)
+		if err := tx.Put(args[1], result); err != nil {
+			return err
+		}
 		out.Int(int64(result.Len()))
 		return nil
 	}

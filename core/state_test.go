@@ -236,7 +236,7 @@ func TestVersionsRiseWithChangesOnly(t *testing.T) {
 
 func TestAPanicBecomesAnErrorAndTheBooksBalance(t *testing.T) {
 	table["explode"] = &group("generic", []spec{{Name: "explode", Arity: 1, Write: func(tx *store.Tx, _ []string, out *reply.Writer) error {
-		set, _ := tx.EditSet("k")
+		set, _ := tx.EditSet("k", 1)
 		set.Add("b")
 		out.Array(2)
 		panic("bug")

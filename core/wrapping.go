@@ -83,3 +83,15 @@ func (w wrapped) run(out *reply.Writer) {
 	w.state.invoke(w.chain, w.args, out)
 	w.state.tx.RefuseToWait()
 }
+
+// Unwrap returns the command inside any wrappers, whose keys are the request's.
+// It stops at a wrapper that has too few arguments.
+func Unwrap(args [][]byte) [][]byte {
+	for {
+		info := Lookup(args[0])
+		if info == nil || info.Keys.CommandAt == 0 || info.CheckArity(len(args)) != nil {
+			return args
+		}
+		args = args[info.Keys.CommandAt:]
+	}
+}

@@ -1,24 +1,43 @@
 package store
 
-import "holdfast/core/value"
+import (
+	"fmt"
+
+	"holdfast/core/value"
+)
+
+// MaxElements is the most that one collection holds.
+const MaxElements = 1<<32 - 1
+
+// ErrTooManyElements has the text of its reply.
+var ErrTooManyElements = fmt.Errorf("ERR the collection could exceed the limit of %d elements", MaxElements)
 
 // The Edit methods return a key's collection for changing: an empty one for a
 // missing key, ErrWrongType for a key of another kind. It may be changed until
 // the command ends or makes a change of another sort, and only then does the
 // key show the result. Editing a key twice gives the same collection.
+//
+// A command says how many elements it is adding, at most, and gets
+// ErrTooManyElements if they might not fit.
 
 // EditHash opens a hash.
-func (tx *Tx) EditHash(name string) (*value.Hash, error) { return open[value.Hash](tx, name) }
+func (tx *Tx) EditHash(name string, adding int) (*value.Hash, error) {
+	return open[value.Hash](tx, name, adding)
+}
 
 // EditList opens a list.
-func (tx *Tx) EditList(name string) (*value.List, error) { return open[value.List](tx, name) }
+func (tx *Tx) EditList(name string, adding int) (*value.List, error) {
+	return open[value.List](tx, name, adding)
+}
 
 // EditSet opens a set.
-func (tx *Tx) EditSet(name string) (*value.Set, error) { return open[value.Set](tx, name) }
+func (tx *Tx) EditSet(name string, adding int) (*value.Set, error) {
+	return open[value.Set](tx, name, adding)
+}
 
 // EditSortedSet opens a sorted set.
-func (tx *Tx) EditSortedSet(name string) (*value.SortedSet, error) {
-	return open[value.SortedSet](tx, name)
+func (tx *Tx) EditSortedSet(name string, adding int) (*value.SortedSet, error) {
+	return open[value.SortedSet](tx, name, adding)
 }
 
 // An edit is an open collection.
@@ -32,11 +51,11 @@ type edit struct {
 func open[T any, C interface {
 	*T
 	value.Collection
-}](tx *Tx, name string) (C, error) {
+}](tx *Tx, name string, adding int) (C, error) {
 	for i := range tx.edits {
 		if e := &tx.edits[i]; e.name == name {
 			if c, ok := e.collection.(C); ok {
-				return c, nil
+				return c, checkRoom(c, adding)
 			}
 			return nil, ErrWrongType
 		}
@@ -53,7 +72,14 @@ func open[T any, C interface {
 	}
 	c.Open(tx.store.epoch)
 	tx.edits = append(tx.edits, edit{name, k, c.Bytes(), c})
-	return c, nil
+	return c, checkRoom(c, adding)
+}
+
+func checkRoom(c value.Collection, adding int) error {
+	if c.Len()+adding > MaxElements {
+		return ErrTooManyElements
+	}
+	return nil
 }
 
 // settle enters what has become of the open collections.

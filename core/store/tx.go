@@ -56,13 +56,17 @@ func (tx *Tx) AppendText(name, suffix string) {
 }
 
 // Put gives a key, of whatever kind, a new collection and no deadline. An empty one deletes it.
-func (tx *Tx) Put(name string, c value.Collection) {
+func (tx *Tx) Put(name string, c value.Collection) error {
+	if err := checkRoom(c, 0); err != nil {
+		return err
+	}
 	if c.Len() == 0 {
 		tx.Delete(name)
-		return
+		return nil
 	}
 	tx.settle()
 	tx.put(tx.db, valueKey(name, c, Never))
+	return nil
 }
 
 // SetDeadline changes the deadline of a key, if it exists.
