@@ -49,3 +49,9 @@ docs:
 # Needs redis-server and redis-benchmark.
 bench:
 	go run ./test/bench $(ARGS)
+
+# Needs Linux, root, iproute2, etcd and redis-benchmark. BENCH=. adds a node's
+# return after a minute, and ten minutes of full load.
+BENCH ?= Leader
+failover:
+	go test -tags failover -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m ./test/failover

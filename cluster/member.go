@@ -40,7 +40,9 @@ func (n *Node) startMember() (*member, error) {
 		founders = append(founders, peer.Parse(raft.ServerAddress(address)).Voter())
 	}
 	r, err := raftfix.Start(raftfix.Config{
-		ID: raft.ServerID(n.self.ID), ElectionTimeout: n.config.ElectionTimeout,
+		// Raft's timers stand behind replaceLostLeaders. If one fired first, its
+		// candidate would be turned down, and sit out the election that can succeed.
+		ID: raft.ServerID(n.self.ID), ElectionTimeout: n.config.ElectionTimeout * 3 / 2,
 		FSM: n.replica, Logs: n.log, Stable: n.log, Snapshots: n.snapshots,
 		Stream: n.network.RaftStream(), Founders: founders, Logger: n.config.Logger.Named("raft"),
 	})
