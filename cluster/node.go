@@ -92,7 +92,7 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{config: config}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
-	n.replica, n.origin = replica.New(n.stop), origin.New(n.stop)
+	n.replica, n.origin = replica.New(n.stop, config.Logger), origin.New(n.stop)
 	n.formation.enlisted = make(chan struct{})
 	if err := n.open(); err != nil {
 		_ = n.Close() // err says more

@@ -116,7 +116,7 @@ func listFilter(args [][]byte) (func(*command.Info) bool, error) {
 }
 
 func (c *conn) commandGetKeys(args [][]byte) error {
-	args = args[2:]
+	args = core.Unwrap(args[2:])
 	info, err := resolve(args)
 	switch {
 	case info == nil:

@@ -63,7 +63,7 @@ func (o *Origin) Decided(outcome batch.Outcome) {
 	case o.refusal != nil:
 		w.finish(nil, o.refusal)
 	default: // the leader took this node for dead
-		run := batch.Run{WaitedMs: time.Since(w.since).Milliseconds(), Commands: w.command}
+		run := batch.Run{WaitedMs: max(time.Since(w.since).Milliseconds(), 1), Commands: w.command}
 		o.queueWrite(&call{run: run, write: true, waiter: w})
 	}
 }

@@ -10,8 +10,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"holdfast/core"
 	"holdfast/fsm"
 )
 
@@ -32,7 +34,9 @@ type Progress struct {
 
 // A Replica implements raft.BatchingFSM.
 type Replica struct {
-	fatal func(error)
+	fatal    func(error)
+	logger   hclog.Logger
+	panicked sync.Map // the names of commands whose panic has been logged
 
 	mu        sync.RWMutex
 	machine   *fsm.Machine // nil while restoring, and after a failure
@@ -50,9 +54,10 @@ type Replica struct {
 
 // New returns an empty replica. It calls fatal, and applies nothing more, if it
 // meets an entry or a snapshot that it cannot read.
-func New(fatal func(error)) *Replica {
-	r := &Replica{fatal: fatal, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
+func New(fatal func(error), logger hclog.Logger) *Replica {
+	r := &Replica{fatal: fatal, logger: logger, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
 	r.machine = fsm.New(&r.listeners)
+	r.machine.OnPanic(r.logPanic)
 	r.removed.Store(new([]string))
 	return r
 }
@@ -98,6 +103,13 @@ func (r *Replica) apply(entry *raft.Log) error {
 	r.machine.SetMembers(at, ids)
 	r.removed.Store(new(r.machine.Removed()))
 	return nil
+}
+
+// logPanic logs one panic for each command, since a client can repeat it at will.
+func (r *Replica) logPanic(p core.Panic) {
+	if _, logged := r.panicked.LoadOrStore(p.Command, true); !logged {
+		r.logger.Error("a command failed, which is a bug in Holdfast", "command", p.Command, "cause", p.Cause, "stack", p.Stack)
+	}
 }
 
 // Snapshot implements raft.FSM.
@@ -148,6 +160,7 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.machine = machine
+	r.machine.OnPanic(r.logPanic)
 	r.removed.Store(new(machine.Removed()))
 	r.report(func(p *Progress) {
 		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index}

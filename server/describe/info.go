@@ -58,7 +58,7 @@ func namesOf(flags command.Flags, table []flagName) (names []string) {
 
 func flags(info *command.Info) []string {
 	names := namesOf(info.Flags, flagNames)
-	if info.Keys.CountAt > 0 {
+	if info.Keys.CountAt > 0 || info.Keys.CommandAt > 0 {
 		names = append(names, "movablekeys")
 	}
 	return names
