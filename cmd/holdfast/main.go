@@ -2,7 +2,8 @@
 // runs a node, and manages a cluster through its nodes' client ports.
 //
 // It exits with 0 on success, 2 for a wrong flag or argument, and 1 for any
-// other failure. A failure is one line on standard error.
+// other failure. A failure is one line on standard error. Only "lock" has
+// further statuses.
 package main
 
 import (
@@ -32,7 +33,10 @@ type commandLine struct {
 	Status     statusCmd     `cmd:"" help:"Show the members. Fails unless the node can serve."`
 	Join       joinCmd       `cmd:"" help:"Add a node that was started with --standby."`
 	Leave      leaveCmd      `cmd:"" help:"Remove a member, dead or alive."`
+	Lock       lockCmd       `cmd:"" help:"Run a command while holding a lock: lock NAME -- COMMAND..."`
 	InitSecret initSecretCmd `cmd:"" help:"Write a new cluster secret to a file, unless it has one."`
+
+	LockWatchdog lockWatchdogCmd `cmd:"" hidden:""`
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
@@ -54,10 +58,24 @@ func main() {
 	context.AfterFunc(ctx, restoreSignals)
 	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(); err != nil {
-		printError(err)
-		os.Exit(exitFailure)
+		exit, ok := errors.AsType[exitError](err)
+		if !ok {
+			exit = exitError{exitFailure, err}
+		}
+		if exit.cause != nil {
+			printError(exit.cause)
+		}
+		os.Exit(exit.status)
 	}
 }
+
+// An exitError ends the program with a status of its own.
+type exitError struct {
+	status int
+	cause  error // nil if there is nothing to say
+}
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.cause) }
 
 func newParser(into *commandLine) *kong.Kong {
 	return kong.Must(into,

@@ -48,6 +48,11 @@ func onNode(ctx context.Context, addr, password string, limit time.Duration, do 
 		defer conn.Close()
 		err = do(ctx, conn)
 	}
+	return explainNodeError(addr, err)
+}
+
+// explainNodeError names the node, and says what to do about a password.
+func explainNodeError(addr string, err error) error {
 	switch errorCode(err) {
 	case "NOAUTH":
 		return fmt.Errorf("%s needs a password: pass --password or --password-file", addr)
