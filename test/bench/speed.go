@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"os/exec"
@@ -24,10 +25,14 @@ func compareSpeed(run *session, opts *options, chosen []workload) {
 		for i, w := range chosen {
 			row := &rows[i]
 			w.requests = max(opts.scaled(w.requests), w.clients*w.pipeline)
-			progress("round %d of %d, %s: leader %.0f, follower %.0f, Redis %.0f", round+1, opts.Rounds, w.name(),
+			rates := fmt.Sprintf("leader %.0f, follower %.0f",
 				row.leader.measure(w, nodeTarget(run, cluster.Leader())),
-				row.follower.measure(w, nodeTarget(run, cluster.Followers()[0])),
-				row.redis.measure(w, redis))
+				row.follower.measure(w, nodeTarget(run, cluster.Followers()[0])))
+			if w.onRedis != noEquivalent {
+				w.command = cmp.Or(w.onRedis, w.command)
+				rates += fmt.Sprintf(", Redis %.0f", row.redis.measure(w, redis))
+			}
+			progress("round %d of %d, %s: %s", round+1, opts.Rounds, chosen[i].name(), rates)
 		}
 	}
 
@@ -36,19 +41,36 @@ func compareSpeed(run *session, opts *options, chosen []workload) {
 	fmt.Println("| Workload | Leader | p99 | Follower | p99 | Redis | p99 | Leader / Redis | Follower / Redis |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for i, row := range rows {
-		base := median(row.redis.perSecond)
-		fmt.Printf("| %s | %s | %s | %s | %.2f | %.2f |\n", chosen[i].name(), row.leader.cells(), row.follower.cells(), row.redis.cells(),
-			median(row.leader.perSecond)/base, median(row.follower.perSecond)/base)
+		comparison := "| | |"
+		if chosen[i].onRedis != noEquivalent {
+			base := median(row.redis.perSecond)
+			comparison = fmt.Sprintf("%s | %.2f | %.2f", row.redis.cells(), median(row.leader.perSecond)/base, median(row.follower.perSecond)/base)
+		}
+		fmt.Printf("| %s | %s | %s | %s |\n", chosen[i].name(), row.leader.cells(), row.follower.cells(), comparison)
+	}
+	fmt.Println()
+	for _, w := range chosen {
+		if note := w.footnote(); note != "" {
+			fmt.Printf("- %s: %s\n", w.name(), note)
+		}
 	}
 }
 
-// measure adds a round, and returns its rate. An error reply ends
-// redis-benchmark, and so the whole run.
+// measure adds a round, and returns its rate. An error reply ends the whole run.
 func (s *samples) measure(w workload, store target) float64 {
 	store.flush()
 	if w.prepare != nil {
 		w.prepare(store, w.requests)
 	}
+	if w.locks > 0 {
+		s.cycleLocks(w, store)
+	} else {
+		s.runRedisBenchmark(w, store)
+	}
+	return s.perSecond[len(s.perSecond)-1]
+}
+
+func (s *samples) runRedisBenchmark(w workload, store target) {
 	args := fmt.Sprintf("--csv -h 127.0.0.1 -p %s -c %d -P %d -n %d -r %d %s", store.port(), w.clients, w.pipeline, w.requests, keyCount, w.command)
 	cmd := exec.Command("redis-benchmark", strings.Fields(args)...)
 	var complaints strings.Builder
@@ -60,7 +82,6 @@ func (s *samples) measure(w workload, store target) float64 {
 	if err != nil {
 		store.run.Fatalf("%s: %v\n%s%s", cmd, err, output, &complaints)
 	}
-	return s.perSecond[len(s.perSecond)-1]
 }
 
 func (s *samples) addReport(report string) error {

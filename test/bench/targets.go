@@ -12,19 +12,22 @@ import (
 
 // A target is a server that takes load.
 type target struct {
-	run  *session
-	addr string
-	pid  int
+	run     *session
+	addr    string
+	pid     int
+	isRedis bool
 }
 
-func nodeTarget(run *session, node *harness.Node) target { return target{run, node.Addr, node.Pid()} }
+func nodeTarget(run *session, node *harness.Node) target {
+	return target{run: run, addr: node.Addr, pid: node.Pid()}
+}
 
 func startRedis(run *session) target {
 	port := harness.Ports(run)
 	process := harness.Spawn(run, "redis-server", exec.Command("redis-server", "--bind", "127.0.0.1", "--port", strconv.Itoa(port),
 		"--dir", run.TempDir(), "--appendonly", "yes", "--appendfsync", "always", "--save", ""))
 	process.AwaitOutput("Ready to accept connections")
-	return target{run, harness.Loopback(port), process.Pid()}
+	return target{run: run, addr: harness.Loopback(port), pid: process.Pid(), isRedis: true}
 }
 
 func (t target) port() string {
