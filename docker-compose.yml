@@ -6,10 +6,8 @@
 #   docker compose --profile extra down -v  deletes the data and the secret
 
 x-holdfast: &holdfast
-  build:
-    context: .
-    args:
-      - BUILDER_IMAGE # from the environment, if it is set
+  image: ${HOLDFAST_IMAGE:-holdfast}
+  pull_policy: never # the service "secret" builds it, once for all
   read_only: true
   cap_drop: [ALL]
 
@@ -37,6 +35,10 @@ services:
   # Makes the cluster's secret at the first start, and keeps it afterwards.
   secret:
     <<: *holdfast
+    build:
+      context: .
+      args:
+        - BUILDER_IMAGE # from the environment, if it is set
     command: [init-secret, /secret/cluster.secret]
     network_mode: none
     volumes: ["secret:/secret"]

@@ -16,7 +16,7 @@ import (
 	"holdfast/test/harness"
 )
 
-// A project is docker-compose.yml under a name, a network and host ports of its own.
+// A project is docker-compose.yml under a name, an image, a network and host ports of its own.
 type project struct {
 	t     *testing.T
 	name  string
@@ -31,7 +31,8 @@ func newProject(t *testing.T) *project {
 	if exec.Command("docker", "compose", "version").Run() != nil {
 		p.tool = []string{"docker-compose"}
 	}
-	p.env = append(os.Environ(), "COMPOSE_PROJECT_NAME="+p.name, "COMPOSE_HTTP_TIMEOUT=300", "HOLDFAST_NETWORK="+p.name, "HOLDFAST_PASSWORD=")
+	p.env = append(os.Environ(), "COMPOSE_PROJECT_NAME="+p.name, "COMPOSE_HTTP_TIMEOUT=300",
+		"HOLDFAST_IMAGE="+p.name, "HOLDFAST_NETWORK="+p.name, "HOLDFAST_PASSWORD=")
 	first := harness.Ports(t)
 	for i := range 4 {
 		p.ports[strconv.Itoa(6379+i)] = strconv.Itoa(first + i)
@@ -44,7 +45,7 @@ func newProject(t *testing.T) *project {
 		if t.Failed() {
 			t.Log(p.compose("--profile", "extra", "logs", "--no-color", "--tail", "40"))
 		}
-		p.compose("--profile", "extra", "down", "--volumes", "--rmi", "local")
+		p.compose("--profile", "extra", "down", "--volumes", "--rmi", "all")
 	})
 	return p
 }
