@@ -6,10 +6,10 @@ package hook
 
 import "holdfast/test/faults/agent" //nolint:depguard // no released build has this file
 
-// Snapshots, installs and moves into Bolt happen within seconds under a light load.
+// Snapshots, installs and laps of the journal happen within seconds under a light load.
 const (
 	SnapshotDivisor = 128
-	MoveDivisor     = 8
+	JournalDivisor  = 4
 )
 
 // The hooks.

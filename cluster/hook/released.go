@@ -13,11 +13,10 @@ import (
 	"holdfast/cluster/disk"
 )
 
-// The thresholds for a snapshot, and for a move from the journal into Bolt,
-// are divided by these.
+// The thresholds for a snapshot, and the sizes of the journal, are divided by these.
 const (
 	SnapshotDivisor = 1
-	MoveDivisor     = 1
+	JournalDivisor  = 1
 )
 
 // Dial connects to a peer.

@@ -40,9 +40,9 @@ func production() environment {
 	return environment{
 		fs:           hook.FS(),
 		openBolt:     openBolt,
-		journalBytes: 16 << 20,
-		moveAtBytes:  4 << 20 / hook.MoveDivisor,
-		recentBytes:  8 << 20 / hook.MoveDivisor,
+		journalBytes: 16 << 20 / hook.JournalDivisor,
+		moveAtBytes:  4 << 20 / hook.JournalDivisor,
+		recentBytes:  8 << 20 / hook.JournalDivisor,
 		sweepEntries: 4096,
 		idleAfter:    250 * time.Millisecond,
 	}

@@ -9,8 +9,12 @@ import (
 	"holdfast/server/client"
 )
 
-// keptArgBytes bounds what a history holds of one argument.
-const keptArgBytes = 100
+const (
+	// keptArgBytes bounds what a history holds of one argument.
+	keptArgBytes = 100
+	// redialPause keeps the clients of a dead node from using up the processor.
+	redialPause = 150 * time.Millisecond
+)
 
 // A Client talks to one node, and records each command that it sends. It keeps
 // its connection for as long as that answers, whatever the answers are, and
@@ -39,6 +43,7 @@ func (c *Client) Pipeline(commands ...[]string) []Op {
 		for i, args := range commands {
 			ops[i] = Op{Args: args, Outcome: Failed, Reply: errorValue(err)}
 		}
+		time.Sleep(redialPause)
 		return ops
 	}
 	call := time.Since(c.History.Began)
