@@ -25,9 +25,9 @@ type session interface {
 // and has it give up when there has been no leader for too long.
 func (m *member) stayAttached() {
 	defer m.origin.GiveUp(api.ErrStopping)
-	for lostAt := time.Now(); m.ctx.Err() == nil; {
+	for leaderless := time.Duration(0); m.ctx.Err() == nil; {
 		ctx, cancel := context.WithCancel(m.ctx)
-		if s, leader := m.findSession(ctx, lostAt); s != nil {
+		if s, leader := m.findSession(ctx, leaderless); s != nil {
 			m.config.Logger.Info("serving", "leader", leader.ID.Name(), "term", m.raft.CurrentTerm())
 			m.origin.Attach(s)
 			m.servedBy.Store(&leader)
@@ -35,29 +35,22 @@ func (m *member) stayAttached() {
 			m.servedBy.Store(nil)
 			m.origin.Detach()
 			m.peers.Suspect(leader.ID)
-			lostAt = s.HeardAt()
+			// A link is closed after that much silence; the rest was this node's own pause.
+			leaderless = min(time.Since(s.HeardAt()), m.config.silence())
 		}
 		cancel()
 	}
 }
 
 // findSession returns a session that ends with ctx, or nil if ctx ends first.
-func (m *member) findSession(ctx context.Context, lostAt time.Time) (session, peer.Member) {
+func (m *member) findSession(ctx context.Context, leaderless time.Duration) (session, peer.Member) {
 	var queued atomic.Bool
 	impatience, found := context.WithCancel(ctx)
 	done := make(chan struct{})
 	defer func() { found(); <-done }()
 	go func() {
 		defer close(done)
-		// A leader that has been reached and is still replaying its log is slow
-		// work, which commands wait for however long it takes.
-		for wait := time.Until(lostAt.Add(m.config.patience())); sleep(impatience, wait); wait = m.pulse() {
-			if !queued.Load() {
-				m.config.Logger.Warn("no leader is reachable, so commands are refused")
-				m.origin.GiveUp(api.ErrTryAgain)
-				return
-			}
-		}
+		m.giveUpInTime(impatience, leaderless, &queued)
 	}()
 
 	for pause := time.Millisecond; ; pause = min(2*pause, m.pulse()) {
@@ -68,7 +61,7 @@ func (m *member) findSession(ctx context.Context, lostAt time.Time) (session, pe
 				return s, leader
 			}
 			if errors.Is(err, fsm.ErrOldBoot) {
-				m.stop(origin.ErrForgetful)
+				m.fail(origin.ErrForgetful)
 			}
 		}
 		select {
@@ -78,6 +71,22 @@ func (m *member) findSession(ctx context.Context, lostAt time.Time) (session, pe
 			return nil, peer.Member{}
 		}
 	}
+}
+
+// giveUpInTime counts only time in which this node ran, and could have found a
+// leader. One that has been reached, and is still replaying its log, is slow
+// work: commands wait for that however long it takes.
+func (m *member) giveUpInTime(ctx context.Context, leaderless time.Duration, queued *atomic.Bool) {
+	step := m.pulse() / 2
+	for leaderless < m.config.patience() || queued.Load() {
+		began := time.Now()
+		if !sleep(ctx, step) {
+			return
+		}
+		leaderless += min(time.Since(began), 4*step)
+	}
+	m.config.Logger.Warn("no leader is reachable, so commands are refused")
+	m.origin.GiveUp(api.ErrTryAgain)
 }
 
 // attach opens a session, which ends if another leader appears. It sets queued

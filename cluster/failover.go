@@ -72,7 +72,18 @@ func (m *member) shouldCampaign(term uint64) bool {
 			bereft = append(bereft, health.Report)
 		}
 	}
-	return len(bereft) >= majority && m.raft.CurrentTerm() == term && slices.MaxFunc(bereft, func(a, b control.Report) int {
-		return cmp.Or(cmp.Compare(a.LastTerm, b.LastTerm), cmp.Compare(a.LastIndex, b.LastIndex), cmp.Compare(b.Self.ID, a.Self.ID))
-	}).Self.ID == m.self.ID
+	return len(bereft) >= majority && m.raft.CurrentTerm() == term && slices.MaxFunc(bereft, compareCandidates).Self.ID == m.self.ID
+}
+
+func compareCandidates(a, b control.Report) int {
+	switch logs := cmp.Or(cmp.Compare(a.LastTerm, b.LastTerm), cmp.Compare(a.LastIndex, b.LastIndex)); {
+	case logs != 0:
+		return logs
+	case a.Replaying == b.Replaying:
+		return cmp.Compare(b.Self.ID, a.Self.ID)
+	case a.Replaying: // it would keep every client waiting
+		return -1
+	default:
+		return 1
+	}
 }

@@ -92,7 +92,7 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{config: config}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
-	n.replica, n.origin = replica.New(n.stop, config.Logger), origin.New(n.stop)
+	n.replica, n.origin = replica.New(n.ctx, n.stop, config.Logger), origin.New(n.fail)
 	n.formation.enlisted = make(chan struct{})
 	if err := n.open(); err != nil {
 		_ = n.Close() // err says more
@@ -181,12 +181,15 @@ func (n *Node) Done() <-chan struct{} { return n.ctx.Done() }
 // Err says why Done is closed: ErrRemoved, api.ErrStopping after Close, or a fault.
 func (n *Node) Err() error { return context.Cause(n.ctx) }
 
-func (n *Node) noteRemoved() {
-	if n.ctx.Err() != nil {
-		return
+// fail stops the node. If its folder must never serve again, the folder records that.
+func (n *Node) fail(cause error) {
+	if n.ctx.Err() == nil && (errors.Is(cause, ErrRemoved) || errors.Is(cause, origin.ErrForgetful)) {
+		cause = errors.Join(cause, n.dir.Update(func(identity *datadir.Identity) { identity.Removed = true }))
 	}
-	n.stop(errors.Join(ErrRemoved, n.dir.Update(func(identity *datadir.Identity) { identity.Removed = true })))
+	n.stop(cause)
 }
+
+func (n *Node) noteRemoved() { n.fail(ErrRemoved) }
 
 // Close stops the node. Commands still under way get an error.
 func (n *Node) Close() error {

@@ -37,6 +37,9 @@ func (g gate) Apply(applicant control.Applicant, _ *control.None) error {
 // service answers the calls of the Control channel.
 type service struct{ member *member }
 
+// replayingEntries is far more than a member that keeps up has stored and not applied.
+const replayingEntries = 64
+
 func (s service) Probe(caller peer.ID, report *control.Report) error {
 	m := s.member
 	*report = control.Report{
@@ -45,6 +48,7 @@ func (s service) Probe(caller peer.ID, report *control.Report) error {
 		ElapsedUs: m.clock.Now(), WallUs: clock.WallUs(), CallerAddr: m.network.WorkingAddr(caller),
 	}
 	report.LastIndex, report.LastTerm = m.raft.LastEntry()
+	report.Replaying = report.LastIndex > m.replica.Progress().Applied.Index+replayingEntries
 	return nil
 }
 

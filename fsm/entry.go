@@ -37,6 +37,7 @@ type Entry struct {
 	Part         Part   // of OpPart
 	Member       string // of OpEvict
 	WallOffsetUs int64  // of OpWallOffset
+	WallDoubtUs  int64  // likewise: see Machine.WallDoubtUs
 }
 
 // A Part is a stretch of a batch. The batch applies with its last part.
@@ -75,7 +76,7 @@ func (e *Entry) Encode() []byte {
 	case OpEvict:
 		b = wire.AppendBytes(b, e.Member)
 	case OpWallOffset:
-		b = wire.AppendInt(b, e.WallOffsetUs)
+		b = wire.AppendInt(wire.AppendInt(b, e.WallOffsetUs), e.WallDoubtUs)
 	case OpTick, OpMark:
 	}
 	return b
@@ -97,7 +98,7 @@ func decodeEntry(data []byte) (Entry, error) {
 	case OpEvict:
 		e.Member = string(r.Bytes())
 	case OpWallOffset:
-		e.WallOffsetUs = r.Int()
+		e.WallOffsetUs, e.WallDoubtUs = r.Int(), r.Int()
 	case OpTick, OpMark:
 	default:
 		return Entry{}, fmt.Errorf("this build does not know its operation %d", e.Op)

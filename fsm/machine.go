@@ -22,12 +22,13 @@ type Observer interface {
 // A Machine is one replica's state. Methods that only look may run beside each
 // other; Apply and SetMembers need it to themselves.
 type Machine struct {
-	state    *core.State
-	applied  Position
-	members  []*member // sorted by id
-	removed  []string  // ids that were members once, oldest first
-	runner   runner
-	observer Observer
+	state       *core.State
+	applied     Position
+	wallDoubtUs int64
+	members     []*member // sorted by id
+	removed     []string  // ids that were members once, oldest first
+	runner      runner
+	observer    Observer
 }
 
 // New returns the machine that precedes the first entry.
@@ -41,6 +42,10 @@ func (m *Machine) Applied() Position { return m.applied }
 
 // Now returns the time of the last entry applied.
 func (m *Machine) Now() core.Moment { return m.state.Now() }
+
+// WallDoubtUs returns by how much wall time may be behind, because too few
+// clocks could be heard to tell. That much of a difference is no sign of downtime.
+func (m *Machine) WallDoubtUs() int64 { return m.wallDoubtUs }
 
 // NextDeadlineUs returns the elapsed time at which an entry is next needed.
 func (m *Machine) NextDeadlineUs() (elapsedUs int64, ok bool) { return m.state.NextDeadlineUs() }
@@ -71,7 +76,7 @@ func (m *Machine) apply(at Position, data []byte) error {
 	now := m.state.Now()
 	now.ElapsedUs = max(now.ElapsedUs, entry.ElapsedUs)
 	if entry.Op == OpWallOffset {
-		now.WallOffsetUs = entry.WallOffsetUs
+		now.WallOffsetUs, m.wallDoubtUs = entry.WallOffsetUs, entry.WallDoubtUs
 	}
 	m.state.Advance(now, entry.Seed)
 	m.collectOutcomes()
@@ -98,6 +103,7 @@ func (m *Machine) SetMembers(at Position, ids []string) {
 			m.removed = append(m.removed, old.id)
 		}
 	}
+	m.announceOutcomes()
 	members := make([]*member, 0, len(ids))
 	for _, id := range slices.Sorted(slices.Values(ids)) {
 		// A removed member's row is gone, and with it the guard against
@@ -112,7 +118,6 @@ func (m *Machine) SetMembers(at Position, ids []string) {
 		members = append(members, row)
 	}
 	m.members = members
-	m.announceOutcomes()
 }
 
 func (m *Machine) moveTo(at Position) {

@@ -186,7 +186,7 @@ func TestARemovedMemberNeverReturns(t *testing.T) {
 	r.setMembers("a", "b")
 	r.send(a, 1, "INCR n", "BLPOP q 0")
 	r.send(b, 1, "GET n; LPUSH q x; LLEN q")
-	r.expect("a#1: 1 | waits", "b#1: 1 1 1")
+	r.expect("a#1: 1 | waits", "a!1: ", "b#1: 1 1 1")
 	if removed := r.machine.Removed(); !slices.Equal(removed, []string{"a"}) {
 		t.Errorf("removed: %q", removed)
 	}
@@ -297,5 +297,14 @@ func TestAReadNeverSeesAnExpiryBeforeTheLogDoes(t *testing.T) {
 	got = append(got, read(0, "GET k"))
 	if want := []string{"60", "w", "refused <nil>", "refused <nil>", "nil"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDoubtAboutWallTimeIsReplicated(t *testing.T) {
+	r := newRig(t)
+	r.apply(fsm.Entry{Op: fsm.OpWallOffset, WallDoubtUs: 3600e6})
+	r.apply(fsm.Entry{Op: fsm.OpTick})
+	if got := r.machine.WallDoubtUs(); got != 3600e6 {
+		t.Errorf("got %d", got)
 	}
 }

@@ -10,10 +10,13 @@ import (
 	"holdfast/fsm/batch"
 )
 
-// runReplyBytes ends a run whose replies have passed it, so that a short
-// pipeline of large reads cannot fill the memory of every node. It decides
-// which commands of an entry run, and so belongs to the entry format.
-const runReplyBytes = 1 << 20
+// No further command of a run, or of a batch, runs once its replies have passed
+// these sizes, so that a few short requests for large values cannot fill the
+// memory of every node. They decide what an entry does, and so belong to its format.
+const (
+	runReplyBytes   = 1 << 20
+	batchReplyBytes = 16 << 20
+)
 
 // A runner takes the commands out of runs and gathers their results.
 type runner struct {
@@ -35,7 +38,7 @@ func (r *runner) run(commands []byte, do func(wire.Command, *reply.Writer) step)
 	start := len(r.out.Buf)
 	r.out.Buf = append(r.out.Buf, make([]byte, batch.ResultPrefixBytes)...)
 	in, ran := wire.NewReader(commands), 0
-	for in.More() && len(r.out.Buf)-start < runReplyBytes {
+	for in.More() && len(r.out.Buf) < min(start+runReplyBytes, batchReplyBytes) {
 		if in.Command(&r.cmd); in.Err() != nil {
 			return last, in.Err()
 		}

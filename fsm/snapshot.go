@@ -25,16 +25,17 @@ const (
 // A Snapshot is a machine's state at one position. It shares structure with
 // the machine, and may be used while the machine goes on.
 type Snapshot struct {
-	applied Position
-	members []member
-	removed []string
-	state   *core.Frozen
+	applied     Position
+	wallDoubtUs int64
+	members     []member
+	removed     []string
+	state       *core.Frozen
 }
 
 // Snapshot returns the current state, in a time that the size of the data does
 // not affect. It needs the machine to itself.
 func (m *Machine) Snapshot() *Snapshot {
-	s := &Snapshot{applied: m.applied, removed: m.Removed(), state: m.state.Freeze()}
+	s := &Snapshot{applied: m.applied, wallDoubtUs: m.wallDoubtUs, removed: m.Removed(), state: m.state.Freeze()}
 	for _, row := range m.members {
 		frozen := *row
 		frozen.outcomes = slices.Clone(row.outcomes)
@@ -107,7 +108,7 @@ func restore(in *recordReader) (*Machine, error) {
 
 func (s *Snapshot) encodeHead() []byte {
 	b := wire.AppendUint(wire.AppendUint(nil, s.applied.Index), s.applied.Term)
-	b = wire.AppendUint(b, uint64(len(s.removed)))
+	b = wire.AppendUint(wire.AppendInt(b, s.wallDoubtUs), uint64(len(s.removed)))
 	for _, id := range s.removed {
 		b = wire.AppendBytes(b, id)
 	}
@@ -116,7 +117,7 @@ func (s *Snapshot) encodeHead() []byte {
 
 func (m *Machine) decodeHead(record []byte) (members uint64, err error) {
 	r := wire.NewReader(record)
-	m.applied = Position{Index: r.Uint(), Term: r.Uint()}
+	m.applied, m.wallDoubtUs = Position{Index: r.Uint(), Term: r.Uint()}, r.Int()
 	for range r.Count() {
 		m.removed = append(m.removed, string(r.Bytes()))
 	}

@@ -13,7 +13,7 @@ import (
 var (
 	ErrTryAgain  = errors.New("TRYAGAIN no leader is reachable; the command was not applied")
 	ErrLoading   = errors.New("LOADING Redis is loading the dataset in memory")
-	ErrUncertain = errors.New("UNCERTAIN the majority was lost before the write was confirmed; it applies once or not at all")
+	ErrUncertain = errors.New("UNCERTAIN this node lost touch with the majority before the write was confirmed; it applies once or not at all")
 	ErrStopping  = errors.New("TRYAGAIN this node is stopping; the command was not applied")
 )
 

@@ -8,6 +8,7 @@
 package clock
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -60,6 +61,13 @@ func (c *Clock) clamp(earliestUs, latestUs int64) {
 
 // WallUs returns this node's own wall clock.
 func WallUs() int64 { return hook.WallTime().UnixMicro() }
+
+// Doubt returns by how much a majority could be ahead, for all that is known of
+// the voters that were not heard. It needs a majority to have been.
+func Doubt(aheadUs []int64, voters int) int64 {
+	unheard := slices.Repeat([]int64{math.MaxInt64}, voters-len(aheadUs))
+	return max(Agreed(append(unheard, aheadUs...), voters/2+1), 0)
+}
 
 // Agreed returns the error that a majority vouches for. Given by how much each
 // voter's wall clock is ahead of some time, it is the largest amount by which

@@ -56,3 +56,21 @@ func TestAClockMovesAsLittleAsItMust(t *testing.T) {
 		expect("behind the log", 9e6)
 	})
 }
+
+func TestDoubtAssumesTheWorstOfThoseNotHeard(t *testing.T) {
+	for _, c := range []struct {
+		aheadUs []int64
+		voters  int
+		want    int64
+	}{
+		{[]int64{900, 0}, 3, 900},
+		{[]int64{900, 0, 0}, 3, 0},
+		{[]int64{-900, 0}, 3, 0},
+		{[]int64{900, 700, 0, 0}, 5, 700},
+		{[]int64{900, 0, 0}, 4, 0},
+	} {
+		if got := clock.Doubt(c.aheadUs, c.voters); got != c.want {
+			t.Errorf("%v of %d voters: got %d, want %d", c.aheadUs, c.voters, got, c.want)
+		}
+	}
+}

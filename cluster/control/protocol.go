@@ -81,6 +81,7 @@ type Report struct {
 	Reigning   bool // it leads, and its clock is the cluster's
 	Stalled    bool // its disk hangs
 	Stopping   bool // it is about to stop
+	Replaying  bool // it has much of its log still to apply
 	LostLeader bool // it follows a leader that it finds dead
 	LastIndex  uint64
 	LastTerm   uint64

@@ -14,10 +14,8 @@ func (r *Reign) evictTheAbsent() {
 	defer ticker.Stop()
 	for {
 		failed := r.Peers.Failed()
-		for _, m := range r.roster().All() {
-			if r.absent(m) && r.hasWaiters(m.ID) && r.commit(fsm.Entry{Op: fsm.OpEvict, Member: string(m.ID)}) != nil {
-				return
-			}
+		if r.evict(r.absent) != nil {
+			return
 		}
 		select {
 		case <-ticker.C:
@@ -26,6 +24,17 @@ func (r *Reign) evictTheAbsent() {
 			return
 		}
 	}
+}
+
+func (r *Reign) evict(gone func(peer.Member) bool) error {
+	for _, m := range r.roster().All() {
+		if gone(m) && r.hasWaiters(m.ID) {
+			if err := r.commit(fsm.Entry{Op: fsm.OpEvict, Member: string(m.ID)}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (r *Reign) absent(m peer.Member) bool {
@@ -37,7 +46,7 @@ func (r *Reign) absent(m peer.Member) bool {
 		return false
 	}
 	if !wasAttached {
-		since = r.began
+		since = r.servingSince
 	}
 	health := r.Peers.Health(m.ID)
 	return health.Dead() || time.Since(health.HeardAt) > r.Silence || time.Since(since) > r.Silence

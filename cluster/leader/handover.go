@@ -62,10 +62,18 @@ func (r *Reign) chooseHeir(to peer.ID) (peer.Member, error) {
 	slices.SortStableFunc(candidates, func(a, b peer.Member) int {
 		return int(r.Raft.MatchIndex(raft.ServerID(b.ID)) - r.Raft.MatchIndex(raft.ServerID(a.ID)))
 	})
+	var replaying []peer.Member // would keep every client waiting
 	for _, m := range candidates {
-		if health, ok := r.Peers.Poll(r.ctx, []peer.Member{m}, r.ElectionTimeout)[m.ID]; ok && !health.Stalled && !health.Stopping {
+		switch health, ok := r.Peers.Poll(r.ctx, []peer.Member{m}, r.ElectionTimeout)[m.ID]; {
+		case !ok || health.Stalled || health.Stopping:
+		case health.Replaying:
+			replaying = append(replaying, m)
+		default:
 			return m, nil
 		}
+	}
+	if len(replaying) > 0 {
+		return replaying[0], nil
 	}
 	if to != "" {
 		return peer.Member{}, fmt.Errorf("%s is not reachable, so it cannot lead", to.Name())

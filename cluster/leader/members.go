@@ -19,8 +19,9 @@ func (r *Reign) Roster() (peer.Roster, error) {
 	return r.roster(), nil
 }
 
-// Admit makes a node a learner. If its name belongs to a member that does not
-// answer, it takes that member's place: the member has lost its data folder.
+// Admit makes a node a learner. If it has the name of a member that does not
+// answer, and is at that member's address, it takes that member's place: the
+// member has lost its data folder.
 func (r *Reign) Admit(applicant control.Applicant) error {
 	name, addr := applicant.Name, applicant.PeerAddr
 	ctx, cancel := context.WithTimeout(r.ctx, 3*r.Silence)
@@ -47,6 +48,9 @@ func (r *Reign) Admit(applicant control.Applicant) error {
 		if len(r.Peers.Poll(r.ctx, []peer.Member{namesake}, r.Silence)) > 0 {
 			return control.ErrNameTaken
 		}
+		if !r.isAt(joiner.ID, namesake.PeerAddr) {
+			return fmt.Errorf("a member at %s is called %s too: if it is gone for good, remove it with RAFT LEAVE; else give the new node another --id", namesake.PeerAddr, name)
+		}
 		if err := r.remove(namesake); err != nil {
 			return err
 		}
@@ -60,6 +64,16 @@ func (r *Reign) Admit(applicant control.Applicant) error {
 		r.Logger.Info("admitting a learner", "member", name, "addr", addr)
 	}
 	return r.record(joiner)
+}
+
+func (r *Reign) isAt(id peer.ID, addr string) bool {
+	ctx, cancel := context.WithTimeout(r.ctx, r.Silence)
+	defer cancel()
+	gate, introduction, err := control.Visit(ctx, r.Network, addr)
+	if err == nil {
+		_ = gate.Close()
+	}
+	return introduction.Self.ID == id
 }
 
 // record adds a learner, or changes the addresses of a member; a voter stays one.

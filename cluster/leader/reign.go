@@ -20,10 +20,11 @@ import (
 type Reign struct {
 	*Seat
 	term    uint64
-	began   time.Time
 	ctx     context.Context
 	end     context.CancelFunc
 	serving chan struct{} // closed once the replica and the clock are up to date
+
+	servingSince time.Time
 
 	proposing sync.RWMutex // held exclusively while leadership is handed over
 	changing  sync.Mutex   // held during a change of membership
@@ -36,7 +37,7 @@ type Reign struct {
 
 func (s *Seat) begin(term uint64) *Reign {
 	r := &Reign{
-		Seat: s, term: term, began: time.Now(), serving: make(chan struct{}),
+		Seat: s, term: term, serving: make(chan struct{}),
 		sessions: map[peer.ID]*Session{}, detachedAt: map[peer.ID]time.Time{},
 	}
 	r.ctx, r.end = context.WithCancel(s.ctx)
@@ -49,10 +50,13 @@ func (r *Reign) open() {
 	// Once an entry of this term has applied, so has all that earlier leaders
 	// committed. It carries no time, since the clock may depend on those.
 	barrier := fsm.Entry{Op: fsm.OpTick}
-	if r.await(r.Raft.Apply(barrier.Encode(), 0)) != nil || r.settleClock() != nil {
+	// The last leader's waiters go before anything can be handed to them.
+	dead := func(m peer.Member) bool { return r.Peers.Health(m.ID).Dead() }
+	if r.await(r.Raft.Apply(barrier.Encode(), 0)) != nil || r.settleClock() != nil || r.evict(dead) != nil {
 		r.end()
 		return
 	}
+	r.servingSince = time.Now()
 	close(r.serving)
 	go r.logDeadlines()
 	go r.every(time.Second, func() { _ = r.correctWallTime(clock.Tolerance) })

@@ -1,10 +1,12 @@
 package leader
 
 import (
+	"cmp"
 	"time"
 
 	"holdfast/cluster/clock"
 	"holdfast/cluster/control"
+	"holdfast/cluster/peer"
 	"holdfast/core"
 	"holdfast/fsm"
 )
@@ -36,12 +38,12 @@ func (r *Reign) settleClock() error {
 			r.Clock.AdvanceTo(max(runningUs, logged.ElapsedUs))
 			return nil
 		case len(aheadUs) >= roster.Majority():
-			// All nodes have been down. Wall time may have been off by its
-			// tolerance, and no lease may lose that. A new cluster takes the same
-			// path: its elapsed time starts at Unix time.
-			downtimeUs := clock.Agreed(aheadUs, roster.Majority()) - clock.Tolerance.Microseconds()
+			// All nodes have been down. Wall time may have been behind by its
+			// doubt and its tolerance, and no lease may lose that. A new cluster takes
+			// the same path: its elapsed time starts at Unix time.
+			downtimeUs := clock.Agreed(aheadUs, roster.Majority()) - logged.doubtUs - clock.Tolerance.Microseconds()
 			r.Clock.AdvanceTo(logged.ElapsedUs + max(downtimeUs, 1))
-			return r.correctWallTime(0)
+			return cmp.Or(r.correctWallTime(0), r.evict(func(peer.Member) bool { return true }))
 		}
 		if err := r.sleep(r.ElectionTimeout / 10); err != nil {
 			return err
@@ -49,16 +51,21 @@ func (r *Reign) settleClock() error {
 	}
 }
 
-func (r *Reign) loggedTime() (now core.Moment, err error) {
+type loggedTime struct {
+	core.Moment
+	doubtUs int64
+}
+
+func (r *Reign) loggedTime() (now loggedTime, err error) {
 	err = r.Replica.View(func(m *fsm.Machine) error {
-		now = m.Now()
+		now = loggedTime{m.Now(), m.WallDoubtUs()}
 		return nil
 	})
 	return now, err
 }
 
 // correctWallTime logs a new offset if a majority of the voters' clocks find
-// wall time off by more than tolerance.
+// wall time off by more than tolerance, or if the doubt about it has changed that much.
 func (r *Reign) correctWallTime(tolerance time.Duration) error {
 	logged, err := r.loggedTime()
 	if err != nil {
@@ -75,14 +82,21 @@ func (r *Reign) correctWallTime(tolerance time.Duration) error {
 			continue
 		}
 		// What a slow answer could account for is no evidence.
-		ahead, doubt := health.WallNowUs()-(r.Clock.Now()+logged.WallOffsetUs), health.RoundTrip.Microseconds()/2
-		aheadUs = append(aheadUs, ahead-max(min(ahead, doubt), -doubt))
+		ahead, slack := health.WallNowUs()-(r.Clock.Now()+logged.WallOffsetUs), health.RoundTrip.Microseconds()/2
+		aheadUs = append(aheadUs, ahead-max(min(ahead, slack), -slack))
 	}
-	offUs := clock.Agreed(aheadUs, roster.Majority())
-	if max(offUs, -offUs) < tolerance.Microseconds() {
+	if len(aheadUs) < roster.Majority() {
 		return nil
 	}
-	return r.commit(fsm.Entry{Op: fsm.OpWallOffset, WallOffsetUs: logged.WallOffsetUs + offUs})
+	offUs := clock.Agreed(aheadUs, roster.Majority())
+	for i := range aheadUs {
+		aheadUs[i] -= offUs
+	}
+	doubtUs := clock.Doubt(aheadUs, len(roster.Voters))
+	if max(offUs, -offUs, doubtUs-logged.doubtUs, logged.doubtUs-doubtUs) < tolerance.Microseconds() {
+		return nil
+	}
+	return r.commit(fsm.Entry{Op: fsm.OpWallOffset, WallOffsetUs: logged.WallOffsetUs + offUs, WallDoubtUs: doubtUs})
 }
 
 // logDeadlines logs a tick whenever a key, a lease or a wait runs out.

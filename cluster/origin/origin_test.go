@@ -148,7 +148,7 @@ func (p *pending) is(want string) {
 		got, _, _ = strings.Cut(err.Error(), " ")
 	}
 	if got != want {
-		p.rig.Fatalf("got %s, want %s", got, want)
+		p.rig.Fatalf("got %.80s, want %.80s", got, want)
 	}
 }
 
@@ -309,5 +309,38 @@ func TestResultsFromTheFutureAreFatal(t *testing.T) {
 		if r.origin.Answered(99, nil); !errors.Is(r.fatal, origin.ErrForgetful) {
 			r.Errorf("got %v", r.fatal)
 		}
+	})
+}
+
+func TestRepliesTooLargeForOneBatchComeInSeveral(t *testing.T) {
+	test(t, func(r *rig) {
+		large := strings.Repeat("x", 9<<20)
+		r.do("SET k " + large)
+		r.detach()
+		var calls []*pending
+		for range 3 {
+			calls = append(calls, r.start("GET k"), r.start("SET k y NX GET"))
+		}
+		count := r.start("INCR n")
+		r.attach()
+		if entries := r.commit(); entries != 2 || r.reads != 2 {
+			r.Errorf("took %d entries and %d batches of reads, want two of each", entries, r.reads)
+		}
+		for _, call := range calls {
+			call.is(large)
+		}
+		count.is("1")
+	})
+}
+
+func TestALockGrantedToAClientThatHasGoneIsReleased(t *testing.T) {
+	test(t, func(r *rig) {
+		r.do("LOCK.ACQUIRE job 60000").is("1")
+		next := r.do("LOCK.ACQUIRE job 60000 WAIT 0")
+		r.do("LOCK.RELEASE job 1")
+		next.is("2")
+		next.result.Waiter.Abandon()
+		r.commit()
+		r.do("LOCK.ACQUIRE job 60000").is("3")
 	})
 }

@@ -26,7 +26,9 @@ func (o *Origin) sendReads() {
 			o.retryReads(calls)
 			continue
 		}
-		o.answer(calls, results, 0) // needs no lock, since a read never waits
+		if postponed := o.answer(calls, results, 0); len(postponed) > 0 { // needs no lock, since a read never waits
+			o.retryReads(postponed)
+		}
 	}
 }
 

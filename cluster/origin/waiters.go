@@ -69,15 +69,19 @@ func (o *Origin) Decided(outcome batch.Outcome) {
 }
 
 func (o *Origin) linedUpAgain(w *waiter, result batch.Result, id uint64) {
-	if !result.Waiting {
+	switch {
+	case result.Ran > 0:
 		w.finish(result.Replies, nil)
-		return
-	}
-	w.id, o.waiters[id] = id, w
-	if w.interrupted || w.abandoned {
-		w.leave()
+	case !result.Waiting: // it did not run, and is leaving
+		w.finish(nil, api.ErrStopping)
+	default:
+		if w.id, o.waiters[id] = id, w; w.interrupted || w.abandoned {
+			w.leave()
+		}
 	}
 }
+
+func (c *call) leaving() bool { return c.waiter != nil && (c.waiter.interrupted || c.waiter.abandoned) }
 
 func (o *Origin) withdraw(id uint64, clientGone bool) {
 	o.withdrawals = append(o.withdrawals, batch.Withdrawal{Waiter: id, ClientGone: clientGone})
@@ -106,7 +110,9 @@ func (w *waiter) Interrupt() {
 func (w *waiter) Abandon() {
 	w.origin.mu.Lock()
 	defer w.origin.mu.Unlock()
-	w.abandoned = true
+	if w.abandoned = true; w.reply != nil {
+		w.origin.withdraw(w.id, true) // takes a grant back, unless its outcome is acknowledged by now
+	}
 	w.leave()
 }
 

@@ -87,12 +87,13 @@ func (o *Origin) Answered(number uint64, results []byte) {
 	o.flight, o.fenced = nil, false
 	o.withdrawals = slices.Delete(o.withdrawals, 0, f.withdrawals)
 	o.noteKept(len(results))
-	o.answer(f.calls, results, number)
+	o.writes = slices.Insert(o.writes, 0, o.answer(f.calls, results, number)...)
 	wake(o.wakeWrites)
 }
 
 // answer hands out the results of a batch, whose number is zero if it held reads.
-func (o *Origin) answer(calls []*call, results []byte, number uint64) {
+// It returns the calls that had to wait for another batch.
+func (o *Origin) answer(calls []*call, results []byte, number uint64) (postponed []*call) {
 	in := wire.NewReader(results)
 	for i, c := range calls {
 		result := batch.ReadResult(&in)
@@ -100,6 +101,8 @@ func (o *Origin) answer(calls []*call, results []byte, number uint64) {
 		case in.Err() != nil:
 			o.fatal(fmt.Errorf("the leader's results cannot be read: %w", in.Err()))
 			c.fail(api.ErrUncertain)
+		case result.Ran == 0 && !result.Waiting && !c.leaving():
+			postponed = append(postponed, c)
 		case c.waiter != nil:
 			o.linedUpAgain(c.waiter, result, batch.Waiter(number, i))
 		default:
@@ -110,6 +113,7 @@ func (o *Origin) answer(calls []*call, results []byte, number uint64) {
 			c.done <- struct{}{}
 		}
 	}
+	return postponed
 }
 
 func (o *Origin) abandonFlight() {

@@ -1,11 +1,13 @@
 package peer
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"net"
 	"slices"
+	"time"
 
 	"holdfast/cluster/hook"
 )
@@ -26,21 +28,55 @@ func (n *Network) Dial(ctx context.Context, to Member, channel Channel) (net.Con
 	n.mu.Lock()
 	known := n.routes[to.ID]
 	n.mu.Unlock()
-	addrs := []string{known.working, to.PeerAddr, known.announced}
-	var first error
-	for i, addr := range addrs {
-		if addr == "" || slices.Contains(addrs[:i], addr) {
-			continue
-		}
-		conn, err := n.dial(ctx, addr, to.ID, channel)
-		if err == nil || errors.Is(err, ErrRemoved) {
-			return conn, err
-		}
-		if first == nil {
-			first = err
+	var addrs []string
+	for _, addr := range []string{known.working, to.PeerAddr, known.announced} {
+		if addr != "" && !slices.Contains(addrs, addr) {
+			addrs = append(addrs, addr)
 		}
 	}
-	return nil, first
+	return n.dialFirst(ctx, addrs, to.ID, channel)
+}
+
+// dialFirst tries addresses in order. One that is silent, as a vanished host is,
+// gets only a head start on the next.
+func (n *Network) dialFirst(ctx context.Context, addrs []string, to ID, channel Channel) (_ net.Conn, err error) {
+	const headStart = 100 * time.Millisecond
+	if len(addrs) == 0 {
+		return nil, errors.New("no address is known")
+	}
+	type attempt struct {
+		conn net.Conn
+		err  error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	attempts, over := make(chan attempt), make(chan struct{})
+	defer close(over)
+	for started, ended := 0, 0; ended < len(addrs); {
+		if started < len(addrs) {
+			addr := addrs[started]
+			started++
+			go func() {
+				conn, err := n.dial(ctx, addr, to, channel)
+				select {
+				case attempts <- attempt{conn, err}:
+				case <-over:
+					if err == nil {
+						_ = conn.Close()
+					}
+				}
+			}()
+		}
+		select {
+		case a := <-attempts:
+			if ended++; a.err == nil || errors.Is(a.err, ErrRemoved) {
+				return a.conn, a.err
+			}
+			err = cmp.Or(err, a.err)
+		case <-time.After(headStart):
+		}
+	}
+	return nil, err
 }
 
 // Knock opens a Gate link to whichever node is at addr.

@@ -1,10 +1,12 @@
 package peer_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
 	"testing"
+	"time"
 
 	"holdfast/cluster/peer"
 )
@@ -102,5 +104,22 @@ func TestDropFreesAReader(t *testing.T) {
 	go a.Drop("b/1")
 	if _, err := io.ReadAll(conn); !errors.Is(err, net.ErrClosed) {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestASilentOldAddressDoesNotHideTheNewOne(t *testing.T) {
+	a, b := start(t, "a/1", "c", "secret"), start(t, "b/1", "c", "secret")
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	if _, err := b.Knock(t.Context(), a.Self().PeerAddr); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2900*time.Millisecond) // less than the silent one would take
+	defer cancel()
+	if _, err := a.Dial(ctx, peer.Member{ID: "b/1", PeerAddr: silent.Addr().String()}, peer.Control); err != nil {
+		t.Fatal(err)
 	}
 }

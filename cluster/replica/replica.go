@@ -34,6 +34,7 @@ type Progress struct {
 
 // A Replica implements raft.BatchingFSM.
 type Replica struct {
+	ctx      context.Context // cuts writing or restoring a snapshot short
 	fatal    func(error)
 	logger   hclog.Logger
 	panicked sync.Map // the names of commands whose panic has been logged
@@ -54,8 +55,8 @@ type Replica struct {
 
 // New returns an empty replica. It calls fatal, and applies nothing more, if it
 // meets an entry or a snapshot that it cannot read.
-func New(fatal func(error), logger hclog.Logger) *Replica {
-	r := &Replica{fatal: fatal, logger: logger, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
+func New(ctx context.Context, fatal func(error), logger hclog.Logger) *Replica {
+	r := &Replica{ctx: ctx, fatal: fatal, logger: logger, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
 	r.machine = fsm.New(&r.listeners)
 	r.machine.OnPanic(r.logPanic)
 	r.removed.Store(new([]string))
@@ -129,7 +130,7 @@ type snapshot struct {
 }
 
 func (s *snapshot) Persist(sink raft.SnapshotSink) error {
-	if err := s.state.Write(sink); err != nil {
+	if err := s.state.Write(interruptible{ctx: s.replica.ctx, sink: sink}); err != nil {
 		return err
 	}
 	s.replica.report(func(p *Progress) {
@@ -143,6 +144,27 @@ func (s *snapshot) Persist(sink raft.SnapshotSink) error {
 
 func (s *snapshot) Release() {}
 
+// interruptible is a snapshot's stream, in either direction, that fails once ctx ends.
+type interruptible struct {
+	ctx    context.Context
+	sink   io.Writer
+	source io.Reader
+}
+
+func (s interruptible) Write(p []byte) (int, error) {
+	if s.ctx.Err() != nil {
+		return 0, raft.ErrRaftShutdown
+	}
+	return s.sink.Write(p)
+}
+
+func (s interruptible) Read(p []byte) (int, error) {
+	if s.ctx.Err() != nil {
+		return 0, raft.ErrRaftShutdown
+	}
+	return s.source.Read(p)
+}
+
 // Restore implements raft.FSM. The store has checked the file by now, so the
 // old state can go before the new one is built.
 func (r *Replica) Restore(source io.ReadCloser) error {
@@ -152,7 +174,7 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	r.machine = nil
 	r.mu.Unlock()
 
-	machine, err := fsm.Restore(source, &r.listeners)
+	machine, err := fsm.Restore(interruptible{ctx: r.ctx, source: source}, &r.listeners)
 	if err != nil {
 		r.fatal(err)
 		return err

@@ -80,7 +80,7 @@ func Waiter(batch uint64, run int) uint64 { return batch<<runBits | uint64(run) 
 
 // A Result answers one run. A batch is answered by its runs' results, in order.
 type Result struct {
-	Ran     int    // how many of the run's commands have run
+	Ran     int    // how many of the run's commands have run; none, if the batch had no room left
 	Waiting bool   // whether the next one has lined up
 	Replies []byte // one for each command that has run
 }

@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"testing"
+	"time"
+
+	"holdfast/test/harness"
+)
+
+// The majority was never lost, so the node's own pause is no reason to give up.
+func TestAPausedFollowerKeepsWhatItsWaiterWasServed(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3)
+	leader, follower := c.Leader(), c.Followers()[0]
+	waiter := block(t, follower, "BLPOP", "queue", "0")
+	follower.Pause()
+	leader.Do("RPUSH", "queue", "job")
+	time.Sleep(2 * time.Second)
+	follower.Resume()
+	expectPopped(t, waiter, "job")
+}
+
+func TestNothingIsHandedToTheWaitersOfAClusterThatWasDown(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3)
+	lineUp(t, c.Nodes)
+	for _, node := range c.Nodes {
+		node.Kill()
+	}
+	harness.StartAll(c.Nodes[:2]...)
+	c.Nodes[0].Do("RPUSH", "queue", "job")
+	expectInt(t, c.Nodes[1], 1, "LLEN", "queue")
+}
+
+func TestAJoinerDoesNotDisplaceANamesakeThatIsOnlyDown(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3)
+	resting := c.Nodes[0]
+	resting.Stop()
+	namesake := c.Add("--join", c.Nodes[1].PeerAddr, "--cluster-secret", harness.Secret)
+	namesake.ID = resting.ID
+	namesake.Launch()
+	namesake.AwaitOutput("remove it with RAFT LEAVE")
+	namesake.Kill()
+	resting.Start()
+	c.AwaitVoters(c.Nodes[:3]...)
+}
