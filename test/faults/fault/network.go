@@ -59,15 +59,16 @@ var network = []Fault{
 			time.Sleep(s.Between(0, 60*time.Millisecond))
 		}
 	}},
-	// With answers held back first, what the reset cuts off has certainly applied.
-	{Name: "lose-answers", Inject: func(s *stage.Stage) {
+	// Commits are slow, so a follower has sent its batch again before the first
+	// copy applies, and both are in the log.
+	{Name: "reset-forwarding", Inject: func(s *stage.Stage) {
 		leader := s.Leader()
-		answers := func(r proxy.Route) bool { return r.From == leader.ID && r.Dialler != leader.ID }
-		s.Note("lose the answers of %s again and again", leader)
-		for range 5 {
-			s.Net.Impose(proxy.Rule{Match: answers, Delay: 8 * time.Millisecond})
-			time.Sleep(s.Between(50*time.Millisecond, 150*time.Millisecond))
-			s.Net.Reset(answers)
+		replication := func(r proxy.Route) bool { return r.From == leader.ID && r.Dialler == leader.ID }
+		impose(s, "delay the calls of", proxy.Rule{Match: replication, Delay: 40 * time.Millisecond}, leader)
+		s.Note("reset the connections made to %s again and again", leader)
+		for range 6 {
+			time.Sleep(s.Between(100*time.Millisecond, 250*time.Millisecond))
+			s.Net.Reset(dialling(leader))
 		}
 	}},
 	{Name: "silent-links", Inject: func(s *stage.Stage) {

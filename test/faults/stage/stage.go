@@ -42,6 +42,7 @@ type Stage struct {
 
 // New prepares a cluster of that size. The first Recover forms it.
 func New(t harness.T, began time.Time, seed uint64, size int) *Stage {
+	harness.Binary(t) // or the first wait would count the time that the build takes
 	net, err := proxy.New()
 	if err != nil {
 		t.Fatalf("starting the proxy: %v", err)
