@@ -36,7 +36,7 @@ func compareSpeed(run *session, opts *options, chosen []workload) {
 		}
 	}
 
-	fmt.Printf("\nRequests a second, with p99 latency in ms: medians of %d rounds. Elections during the run: %d.\n\n",
+	fmt.Printf("\nRequests a second, with p99 latency in ms: the median of the rounds (%d). Elections during the run: %d.\n\n",
 		opts.Rounds, cluster.Leader().InfoInt("raft", "raft_term")-firstTerm)
 	fmt.Println("| Workload | Leader | p99 | Follower | p99 | Redis | p99 | Leader / Redis | Follower / Redis |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
