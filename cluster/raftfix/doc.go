@@ -5,7 +5,7 @@
 //
 // Use [Raft.Compact], [Raft.Campaign] and [Raft.Close] in place of the embedded
 // Snapshot, LeadershipTransfer and Shutdown, and never VerifyLeader or Restore.
-// The log store's DeleteRange must be atomic, and a failed write to a store or a
+// The log store's DeleteRange must be atomic, and a store that fails or a
 // failed restore must stop the node.
 //
 // Traps that lose data or let replicas differ:
@@ -30,6 +30,7 @@
 //	stream.go      A stale pooled connection costs an election; calls to a silent peer outlast Shutdown.
 //	campaign.go    TimeoutNow makes a candidate of a learner, and deposes a leader.
 //	transport.go   Pipelined replication drains a backlog slowly, and can wedge (#612).
+//	halt.go        A term that cannot be saved, or an entry that cannot be read, is a panic.
 //	await.go       Futures can hang for ever after Shutdown.
 //	logger.go      Routine events are logged as errors, many times a second.
 //

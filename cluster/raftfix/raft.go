@@ -108,7 +108,11 @@ func (r *Raft) start() (err error) {
 	if err := bootstrap(config, r.log, stable, snapshots, r.transport, r.config.Founders); err != nil {
 		return err
 	}
-	r.Raft, err = raft.NewRaft(config, guardedFSM{r.config.FSM, r.log}, r.log, stable, snapshots, r.transport)
+	halt := new(halter)
+	err = halt.run(func() (err error) {
+		r.Raft, err = raft.NewRaft(config, guardedFSM{r.config.FSM, r.log}, haltingLog{r.log, halt}, haltingStable{stable, halt}, snapshots, r.transport)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,14 @@ var disks = []Fault{
 	{Name: "power-loss-majority", Inject: func(s *stage.Stage) { losePower(s, s.Group(s.Leader(), s.Tolerated()+1)...) }},
 	{Name: "power-loss-all", Inject: func(s *stage.Stage) { losePower(s, s.Founders...) }},
 	{Name: "full-disk", Inject: func(s *stage.Stage) { failDisk(s, agent.Trap{Effect: agent.Full}) }},
-	{Name: "failed-sync", Inject: func(s *stage.Stage) {
-		failDisk(s, agent.Trap{Effect: agent.IOError, Call: agent.Sync, Path: datadir.JournalFile})
+	{Name: "failed-sync", Inject: func(s *stage.Stage) { failDisk(s, failedSync) }},
+	// After a restart of all, the first that a node syncs is a new term.
+	{Name: "failed-sync-of-term", Inject: func(s *stage.Stage) {
+		n := s.Any()
+		s.Kill(s.Nodes()...)
+		s.SetTrap(n, failedSync)
+		s.Start(s.Founders...)
+		s.ExpectExit(n)
 	}},
 	{Name: "hung-leader-disk", Inject: func(s *stage.Stage) {
 		n := s.Leader()
@@ -23,6 +29,8 @@ var disks = []Fault{
 		s.ExpectWrites(s.Others(n)...)
 	}},
 }
+
+var failedSync = agent.Trap{Effect: agent.IOError, Call: agent.Sync, Path: datadir.JournalFile}
 
 // losePower catches each node between a write to its journal and the sync, if it
 // makes one soon enough.
