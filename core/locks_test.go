@@ -191,3 +191,15 @@ func checkNothingIsLeft(t *testing.T, count int) {
 	}
 	check("lapsed locks")
 }
+
+func TestAMassLapseTimesOutNoWaiterWhoseLockWasFreeInTime(t *testing.T) {
+	s := newSession(t)
+	for i := range store.ExpiriesPerAdvance {
+		s.do(fmt.Sprint("LOCK.ACQUIRE other", i, " 5"))
+	}
+	s.do("LOCK.ACQUIRE l 10")
+	s.play("LOCK.ACQUIRE l 10 WAIT 12 -> waits")
+	s.pass(13)
+	s.pass(0)
+	s.expectOutcomes(fmt.Sprintf("%d:%d", s.serial, store.ExpiriesPerAdvance+2))
+}

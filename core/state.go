@@ -55,7 +55,11 @@ func (s *State) Advance(now Moment, seed uint64) {
 		s.store.EndGrant(lapsed)
 		s.serveWaiters()
 	}
-	s.timeOutWaiters(now.ElapsedUs)
+	untilUs := now.ElapsedUs
+	if lapsed := s.store.OldestLapsed(); lapsed != nil { // the next entry goes on from there
+		untilUs = lapsed.DeadlineUs
+	}
+	s.timeOutWaiters(untilUs)
 }
 
 // Now returns the time of the last Advance.

@@ -47,7 +47,8 @@ func InitSecret(path string) (created bool, err error) {
 		if info.IsDir() {
 			return false, fmt.Errorf("%s is a folder: name a file for the secret", path)
 		}
-		return false, nil
+		_, err := ReadSecret(path)
+		return false, err
 	}
 	if created, err = linkNewSecret(path); err != nil {
 		return false, fmt.Errorf("cannot create secret file %s (%w): name a file in a folder that this user can write", path, err)

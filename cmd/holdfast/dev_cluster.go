@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"holdfast/cluster"
 	"holdfast/cluster/datadir"
 	"holdfast/server/client"
 )
@@ -186,6 +187,9 @@ func (c *devCluster) noteExit(node *devNode) (news string, failed bool) {
 	log, _ := os.ReadFile(node.logFile())
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	if reason, ok := strings.CutPrefix(lines[len(lines)-1], errorPrefix); ok && state.Exited() {
+		if reason == cluster.ErrRemoved.Error() {
+			reason = fmt.Sprintf("it was removed from the cluster. Delete %s, and it can join again.", node.dir)
+		}
 		return fmt.Sprintf("%s has stopped: %s", node.id, reason), !state.Success()
 	}
 	return fmt.Sprintf(`%s has stopped (%s). Type "start %[1]s" to bring it back.`, node.id, state), false

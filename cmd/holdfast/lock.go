@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,8 +57,12 @@ The exit status is the command's, or %d if the lock stayed taken, %d if it could
 		exitLockBusy, exitLockFailed, exitLockLost)
 }
 
-func (l *lockCmd) Validate() error {
+func (l *lockCmd) Validate(parse *kong.Context) error {
+	dashes := slices.Index(parse.Args, "--")
 	switch {
+	case dashes >= 0 && len(l.Command) > 0 && len(parse.Args[dashes+1:]) > len(l.Command):
+		// With an unset variable for a name, the command's first word would be taken for it.
+		return errors.New("the lock's name must stand before --")
 	case l.TTL < minLockTTL || l.TTL > maxLockTTL:
 		return fmt.Errorf("--ttl must be from %s to %.0fh", minLockTTL, maxLockTTL.Hours())
 	case l.Wait != nil && *l.Wait < 0:

@@ -22,6 +22,8 @@ type lockHolder struct {
 	config  lease.Config
 	signals chan os.Signal
 	lease   *lease.Lease
+	// interrupted is whether this process has had a SIGINT of its own.
+	interrupted bool
 }
 
 func newLockHolder(config lease.Config) *lockHolder {
@@ -64,6 +66,9 @@ func (h *lockHolder) run(ctx context.Context, path string, args []string) error 
 	if err := h.release(ctx); err != nil {
 		return h.lost(err)
 	}
+	if running.Interrupted() {
+		job.DieOfInterrupt(!h.interrupted)
+	}
 	return exitError{status: running.Status()}
 }
 
@@ -75,6 +80,9 @@ func (h *lockHolder) acquire(ctx context.Context) error {
 	if caught != 0 {
 		if err == nil {
 			_ = h.release(ctx) // nothing relied on the lock
+		}
+		if caught == syscall.SIGINT {
+			job.DieOfInterrupt(false)
 		}
 		return exitError{status: job.SignalStatus(caught)}
 	}
@@ -103,6 +111,7 @@ func (h *lockHolder) supervise(ctx context.Context, running *job.Job) (term leas
 	for {
 		select {
 		case caught := <-h.signals:
+			h.interrupted = h.interrupted || caught == syscall.SIGINT
 			running.Signal(caught.(syscall.Signal))
 		case err := <-renewed:
 			if err != nil {

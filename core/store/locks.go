@@ -41,7 +41,8 @@ func (tx *Tx) Acquire(bid Bid) (token int64, granted bool, err error) {
 	held, someoneAhead := lock.Held(nowUs), head != nil && head != s.serving
 	earlier := lock.OfAttempt(bid.Attempt)
 	switch {
-	case (held > 0 || someoneAhead) && bid.Permits != lock.Permits():
+	// Inside a transaction, a lock just released has a line and no grants.
+	case (held > 0 || someoneAhead && lock.Grants() > 0) && bid.Permits != lock.Permits():
 		return 0, false, fmt.Errorf("ERR the lock is in use with PERMITS %d, not %d", lock.Permits(), bid.Permits)
 	case earlier != nil && earlier.Holds(nowUs):
 		s.locks.Amend(s.epoch, earlier, max(earlier.DeadlineUs, bid.DeadlineUs), true)

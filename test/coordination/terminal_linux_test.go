@@ -84,7 +84,7 @@ func TestCommandUsesTheTerminal(t *testing.T) {
 	}{
 		"reading":       {"locked " + ask, [][2]string{{"name?", "ada\n"}, {"hello ada", ""}, {"status 0", ""}}},
 		"in a pipeline": {"echo | locked " + ask + " | cat", [][2]string{{"name?", "ada\n"}, {"hello ada", ""}}},
-		"Ctrl-C":        {"locked " + ask, [][2]string{{"name?", ctrlC}, {"status 130", ""}}},
+		"Ctrl-C":        {"trap 'echo script interrupted' INT; locked " + ask, [][2]string{{"name?", ctrlC}, {"script interrupted", ""}, {"status 130", ""}}},
 		"Ctrl-Z":        {"locked " + ask, [][2]string{{"name?", ctrlZ}, {"^Z", "ada\n"}, {"hello ada", ""}}},
 		"fg":            {"set -m; locked " + ask + " & read -r _; fg", [][2]string{{"name?", "\nada\n"}, {"hello ada", ""}}},
 	} {

@@ -116,7 +116,7 @@ func TestToolExitsAsAShellWould(t *testing.T) {
 	run(0, "[][a,b][--help][--][caf\xe9]", "printf", "[%s]", "", "a,b", "--help", "--", "caf\xe9")
 	run(42, "", "sh", "-c", "exit 42")
 	run(128+int(syscall.SIGKILL), "", "sh", "-c", "kill -KILL $$")
-	run(126, "exec format error", file("\x00", 0o700))
+	run(7, "", file("exit $1", 0o700), "7")
 	run(127, "no such file", file("#!/no/such/interpreter\n", 0o700))
 
 	// These do not wait for the lock.
@@ -137,6 +137,7 @@ func TestToolRefusesBadFlags(t *testing.T) {
 		"--permits": {"job", "--permits", "0", "--", "true"},
 		"--timeout": {"job", "--timeout", "0s", "--", "true"},
 		"empty":     {"", "--", "true"},
+		"before --": {"--", "sudo", "true"},
 		"command":   {"job", "--"},
 	} {
 		output, status := harness.Run(t, append([]string{"lock", "--addr", nobody}, args...)...)

@@ -78,7 +78,11 @@ func (j *Job) fork(spec Spec) (err error) {
 	if !time.Now().Before(spec.Deadline) {
 		return errors.New("this process was held up until it was too late to start the command")
 	}
-	j.group, err = syscall.ForkExec(spec.Path, spec.Args, &syscall.ProcAttr{Env: spec.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
+	process := &syscall.ProcAttr{Env: spec.Env, Files: []uintptr{0, 1, 2}, Sys: attributes}
+	j.group, err = syscall.ForkExec(spec.Path, spec.Args, process)
+	if errors.Is(err, syscall.ENOEXEC) { // a script without "#!", which shells and flock run too
+		j.group, err = syscall.ForkExec("/bin/sh", append([]string{"sh", spec.Path}, spec.Args[1:]...), process)
+	}
 	if err != nil {
 		return ExecError{&os.PathError{Op: "running", Path: spec.Path, Err: err}}
 	}
@@ -115,6 +119,9 @@ func (j *Job) Status() int {
 	}
 	return j.status.ExitStatus()
 }
+
+// Interrupted reports whether the command died of SIGINT, once Exited is closed.
+func (j *Job) Interrupted() bool { return j.status.Signaled() && j.status.Signal() == syscall.SIGINT }
 
 // SignalStatus is a shell's exit status for a command that died of a signal.
 func SignalStatus(signal syscall.Signal) int { return 128 + int(signal) }

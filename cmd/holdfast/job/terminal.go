@@ -36,6 +36,22 @@ func inForeground(fd int) bool {
 	return err == nil && group == syscall.Getpgrp()
 }
 
+// DieOfInterrupt ends this process by SIGINT if it runs at a terminal, because a
+// shell script stops at Ctrl-C only if it got the signal and its command died of
+// it. Where a job had the terminal, the script has yet to get it, and tellGroup sends it.
+func DieOfInterrupt(tellGroup bool) {
+	if !inForeground(syscall.Stdin) {
+		return
+	}
+	target := os.Getpid()
+	if tellGroup {
+		target = 0
+	}
+	signal.Reset(syscall.SIGINT)
+	_ = syscall.Kill(target, syscall.SIGINT)
+	time.Sleep(time.Second) // another thread may be the one to take it
+}
+
 // offer starts the job in the foreground, unless this process is part of a
 // pipeline. There a pager may need the terminal, and the job gets it on demand.
 func (t *terminal) offer(attributes *syscall.SysProcAttr) {
