@@ -8,7 +8,7 @@ import (
 
 func TestEveryNodeDescribesTheCluster(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	c.AwaitVoters(c.Nodes...)
 	for _, asked := range c.Nodes {
 		asked.Do("RAFT", "TRANSFER", asked.ID)
@@ -31,7 +31,7 @@ func TestEveryNodeDescribesTheCluster(t *testing.T) {
 
 func TestTransferUnderLoad(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	load := startCounting(t, c.Nodes...)
 	for _, asked := range c.Nodes {
 		for _, target := range c.Nodes {
@@ -53,7 +53,7 @@ func TestLeaderLeavesUnderLoad(t *testing.T) {
 	for _, via := range []string{"itself", "a follower"} {
 		t.Run("through "+via, func(t *testing.T) {
 			t.Parallel()
-			c := harness.Start(t, 3)
+			c := harness.Start(t, 3, timing)
 			leader := c.Leader()
 			others := c.Except(leader)
 			load := startCounting(t, others...)
@@ -72,7 +72,7 @@ func TestLeaderLeavesUnderLoad(t *testing.T) {
 
 func TestDeadNodeIsRemovedAndLearnsOfItOnReturn(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	dead := c.Leader()
 	dead.Kill()
 	c.Followers()[0].Do("RAFT", "LEAVE", dead.ID)
@@ -86,7 +86,7 @@ func TestDeadNodeIsRemovedAndLearnsOfItOnReturn(t *testing.T) {
 
 func TestClusterShrinksToOneNode(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	last := c.Followers()[0]
 	last.Do("SET", "key", "value")
 	for _, node := range c.Except(last) {
@@ -103,7 +103,7 @@ func TestClusterShrinksToOneNode(t *testing.T) {
 
 func TestRefusedChangesChangeNothing(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	leader := c.Leader()
 	follower, dead := c.Except(leader)[0], c.Except(leader)[1]
 	absent := c.Add()
@@ -126,10 +126,10 @@ func TestRefusedChangesChangeNothing(t *testing.T) {
 
 func TestStandbyWaitsForRaftJoin(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	follower := c.Followers()[0]
 	follower.Do("SET", "key", "value")
-	standby := c.Add("--standby", "--cluster-secret", harness.Secret)
+	standby := c.Add(timing, "--standby", "--cluster-secret", harness.Secret)
 	standby.Start()
 	if reply, err := standby.Try("SET", "key", "other"); errorCode(err) != "LOADING" && errorCode(err) != "TRYAGAIN" {
 		t.Fatalf("SET on a standby = %s, %v; want LOADING or TRYAGAIN", reply, err)
@@ -148,8 +148,8 @@ func TestStandbyWaitsForRaftJoin(t *testing.T) {
 
 func TestNodeOfAnotherClusterCannotBeJoined(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 1)
-	member, stranger := c.Nodes[0], c.Add("--cluster-secret", harness.Secret)
+	c := harness.Start(t, 1, timing)
+	member, stranger := c.Nodes[0], c.Add(timing, "--cluster-secret", harness.Secret)
 	harness.StartAll(stranger)
 	stranger.Do("SET", "key", "its own")
 	expectRefusal(t, member, "cluster", "RAFT", "JOIN", stranger.ID, stranger.PeerAddr)

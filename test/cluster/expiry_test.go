@@ -39,7 +39,7 @@ func (l lease) expectOnTime(t *testing.T, node *harness.Node) {
 
 func TestTTLsRunOnThroughFailover(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	leader := c.Leader()
 	lease := takeLease(leader)
 	time.Sleep(downtime) // idle, so no log entry carries the time
@@ -62,7 +62,7 @@ func TestTTLsRunOnThroughFailover(t *testing.T) {
 
 func TestTTLsRunOnWhileEveryNodeIsDown(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	lease := takeLease(c.Nodes[0])
 	c.Nodes[0].Do("SET", "brief", "value", "PX", "500")
 	killAll(c.Nodes)

@@ -22,7 +22,7 @@ func TestClientsOfFollowersDoNotNoticeTheLeaderGoing(t *testing.T) {
 	for name, fault := range faults {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := harness.Start(t, 3)
+			c := harness.Start(t, 3, timing)
 			leader := c.Leader()
 			load := startCounting(t, c.Except(leader)...)
 			fault.inflict(leader)
@@ -37,7 +37,7 @@ func TestClientsOfFollowersDoNotNoticeTheLeaderGoing(t *testing.T) {
 
 func TestRollingRestart(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	load := startCounting(t, c.Nodes...)
 	for _, node := range c.Nodes {
 		load.stopClients(node)
@@ -55,7 +55,7 @@ func TestRollingRestart(t *testing.T) {
 // not know what to send again elsewhere.
 func TestSIGTERMFinishesTheRepliesUnderWay(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	leader := c.Leader()
 	blocked := block(t, leader, "BLPOP", "queue", "0")
 	writers := startWriters(t, leader, leader, leader, leader)
@@ -74,7 +74,7 @@ func TestSIGTERMFinishesTheRepliesUnderWay(t *testing.T) {
 
 func TestAcknowledgedWritesSurviveKillingEveryNode(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	var all []*writer
 	for round := range 3 {
 		writers := startWriters(t, c.Nodes...)
@@ -107,7 +107,7 @@ func TestNodeWithoutMajorityRefuses(t *testing.T) {
 	for _, role := range []string{"leader", "follower"} {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
-			c := harness.Start(t, 3)
+			c := harness.Start(t, 3, timing)
 			alone := c.Leader()
 			if role == "follower" {
 				alone = c.Except(alone)[0]
@@ -144,7 +144,7 @@ func TestNodeWithoutMajorityRefuses(t *testing.T) {
 // was replaced.
 func TestDeposedLeaderNeverAnswersAnOldValue(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	old := c.Leader()
 	old.Do("SET", "key", "old")
 	conn := old.Dial()
@@ -173,7 +173,7 @@ func TestDeposedLeaderNeverAnswersAnOldValue(t *testing.T) {
 
 func TestLargeValueThroughAFollower(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	value := make([]byte, 6<<20+1)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(value)
 	check := func() {

@@ -49,7 +49,7 @@ func expectInstalledSnapshot(t *testing.T, node *harness.Node) {
 
 func TestJoiningNodeCatchesUpFromASnapshot(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	compactLogs(t, c.Nodes...)
 	load := startCounting(t, c.Nodes...)
 	joined := c.Join(c.Followers()[0])
@@ -67,7 +67,7 @@ func TestJoiningNodeCatchesUpFromASnapshot(t *testing.T) {
 
 func TestReturningNodeCatchesUpFromASnapshot(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	absent := c.Followers()[0]
 	absent.Kill()
 	compactLogs(t, c.Awake()...)
@@ -79,7 +79,7 @@ func TestReturningNodeCatchesUpFromASnapshot(t *testing.T) {
 
 func TestEveryFounderIsReplacedUnderLoad(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	compactLogs(t, c.Nodes...)
 	load := startCounting(t, c.Nodes...)
 	for _, founder := range slices.Clone(c.Nodes) {
@@ -106,11 +106,11 @@ func TestEveryFounderIsReplacedUnderLoad(t *testing.T) {
 func TestLoneNodeGrowsToThree(t *testing.T) {
 	t.Parallel()
 	c := harness.New(t)
-	first := c.Add()
+	first := c.Add(timing)
 	harness.StartAll(first)
 	load := startCounting(t, first)
 	for range 2 {
-		c.Add("--join", first.PeerAddr, "--cluster-secret-file", filepath.Join(first.Dir, "cluster.secret"))
+		c.Add(timing, "--join", first.PeerAddr, "--cluster-secret-file", filepath.Join(first.Dir, "cluster.secret"))
 	}
 	harness.StartAll(c.Nodes[1:]...)
 	c.AwaitVoters(c.Nodes...)
@@ -125,7 +125,7 @@ func TestLoneNodeGrowsToThree(t *testing.T) {
 
 func TestWipedNodeReturnsWithItsOldFlags(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	wiped := c.Leader()
 	others := c.Except(wiped)
 	load := startCounting(t, others...)
@@ -144,7 +144,7 @@ func TestWipedNodeReturnsWithItsOldFlags(t *testing.T) {
 // If the wiped node could vote, it would elect the third, which lacks the write.
 func TestWipedNodeDoesNotVoteAsItsOldSelf(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	lagging, wiped, keeper := c.Nodes[0], c.Nodes[1], c.Nodes[2]
 	lagging.Kill()
 	c.Leader().Do("SET", "key", "acknowledged")
@@ -174,7 +174,7 @@ func expectRemoved(t *testing.T, node *harness.Node) {
 
 func TestRemovedNodeStaysOutUntilItJoinsAfresh(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	removed := c.Followers()[0]
 	others := c.Except(removed)
 	others[0].Do("SET", "key", "value")
@@ -185,7 +185,7 @@ func TestRemovedNodeStaysOutUntilItJoinsAfresh(t *testing.T) {
 	c.AwaitVoters(others...)
 
 	removed.Wipe()
-	removed.Flags = []string{"--cluster-secret", harness.Secret, "--join", others[0].PeerAddr}
+	removed.Flags = []string{timing, "--cluster-secret", harness.Secret, "--join", others[0].PeerAddr}
 	harness.StartAll(removed)
 	c.AwaitVoters(c.Nodes...)
 	expectText(t, removed, "value", "GET", "key")

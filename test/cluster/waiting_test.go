@@ -59,14 +59,14 @@ func expectServedInOrder(t *testing.T, pusher *harness.Node, line []*client.Conn
 
 func TestWaitersAreServedInArrivalOrderAcrossNodes(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	expectServedInOrder(t, c.Followers()[0], lineUp(t, c.Nodes))
 	c.CheckDigests()
 }
 
 func TestWaitersKeepTheirPlacesThroughATransfer(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	line := lineUp(t, c.Nodes)
 	c.Leader().Do("RAFT", "TRANSFER")
 	expectServedInOrder(t, c.Followers()[0], line)
@@ -75,7 +75,7 @@ func TestWaitersKeepTheirPlacesThroughATransfer(t *testing.T) {
 
 func TestWaitersKeepTheirPlacesWhenTheLeaderIsKilled(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	leader := c.Leader()
 	followers := c.Except(leader)
 	line := lineUp(t, followers)
@@ -90,7 +90,7 @@ func TestWaitersKeepTheirPlacesWhenTheLeaderIsKilled(t *testing.T) {
 
 func TestWaiterIsWithdrawnWhenItsClientDisconnects(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	followers := c.Followers()
 	gone := block(t, followers[0], "BLPOP", "queue", "0")
 	next := block(t, followers[1], "BLPOP", "queue", "0")
@@ -102,7 +102,7 @@ func TestWaiterIsWithdrawnWhenItsClientDisconnects(t *testing.T) {
 
 func TestWaitersAreWithdrawnWhenTheirNodeDies(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	leader := c.Leader()
 	doomed := c.Except(leader)[0]
 	// Until the withdrawal commits, a push is still served to the dead. So each

@@ -61,7 +61,7 @@ func build(root string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "holdfast")
-	compile := exec.Command("go", "build", fmt.Sprintf("-race=%t", raceDetector), "-tags="+buildTags, "-o", path, "./cmd/holdfast")
+	compile := exec.Command("go", "build", fmt.Sprintf("-race=%t", RaceDetector), "-tags="+buildTags, "-o", path, "./cmd/holdfast")
 	compile.Dir = root
 	if output, err := compile.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)

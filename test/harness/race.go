@@ -2,4 +2,5 @@
 
 package harness
 
-const raceDetector = true
+// RaceDetector says whether the test, and so each node, is built with -race.
+const RaceDetector = true
