@@ -35,9 +35,8 @@ func (r *Reign) HandOver(to peer.ID) error {
 	if err := r.await(r.proposeUnguarded(fsm.Entry{Op: fsm.OpTick})); err != nil {
 		return err
 	}
-	if r.awaitMatch(heir, r.Raft.LastIndex(), r.ElectionTimeout) {
-		go func() { _ = r.Raft.Campaign(heir.Voter()) }() // its effect is what counts
-		_ = r.sleep(r.ElectionTimeout)                    // the heir's call for votes ends the reign
+	if r.awaitMatch(heir, r.Raft.LastIndex(), r.Silence) && r.Raft.Campaign(heir.Voter()) == nil {
+		_ = r.sleep(r.Silence) // the heir's call for votes ends the reign
 	}
 	return r.unlessOver(fmt.Errorf("%s did not take over in time", heir.ID.Name()))
 }
