@@ -38,6 +38,7 @@ type contents struct {
 	locks     locks.Table
 	sequences sequences.Table
 	requests  requests.Table
+	notifying EventClass
 }
 
 // A Store is the live data. The zero value is empty.
@@ -46,6 +47,7 @@ type Store struct {
 	epoch   tree.Epoch
 	woken   []waiters.Line  // lines whose heads may now be served, oldest first
 	serving *waiters.Waiter // the one whose command runs again, if any
+	events  []Event         // not yet published
 }
 
 // Now returns the time of the last Advance.
