@@ -27,6 +27,8 @@ func TestSmallCommandsCannotAskForUnboundedWork(t *testing.T) {
 	large := strings.Repeat("x", 1<<20)
 	s.doArgs("SET", "text", large)
 	s.doArgs("SADD", "large", large)
+	s.doArgs("HSET", "hash", "large", large)
+	s.doArgs("ZADD", "sorted", "1", large)
 	s.doArgs("SET", large, "v")
 	s.fill("SADD set", 2000, once)
 	for _, c := range []struct {
@@ -41,6 +43,16 @@ func TestSmallCommandsCannotAskForUnboundedWork(t *testing.T) {
 		{repeated("ZUNIONSTORE out 5000", "set", 5000), "!" + errTooManyRepeats.Error()},
 		{repeated("ZINTERSTORE out 5000", "set", 5000), "!" + errTooManyRepeats.Error()},
 		{strings.Fields("ZUNIONSTORE out 9223372036854775807 set"), "!ERR syntax error"},
+		{repeated("HMGET hash", "large", 2000), "!" + errReplyTooLarge.Error()},
+		{strings.Fields("HRANDFIELD hash -2000 WITHVALUES"), "!" + errReplyTooLarge.Error()},
+		{strings.Fields("HRANDFIELD hash -1000000000"), "!" + errTooManyDraws.Error()},
+		{strings.Fields("ZRANDMEMBER sorted -2000"), "!" + errReplyTooLarge.Error()},
+		{strings.Fields("ZRANDMEMBER sorted -1000000000"), "!" + errTooManyDraws.Error()},
+		{repeated("ZUNION 5000", "set", 5000), "!" + errTooManyRepeats.Error()},
+		{repeated("ZINTERCARD 20000", "set", 20000), "2000"},
+		{repeated("SINTERCARD 20000", "set", 20000), "2000"},
+		{repeated("ZDIFFSTORE out 20000", "set", 20000), "0"},
+		{strings.Fields("LMPOP 9223372036854775807 list LEFT"), "!ERR syntax error"},
 		{repeated("SUNIONSTORE out", "set", 20000), "2000"},
 		{repeated("SINTERSTORE out", "set", 20000), "2000"},
 		{repeated("SDIFFSTORE out", "set", 20000), "0"},

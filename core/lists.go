@@ -1,6 +1,8 @@
 package core
 
 import (
+	"cmp"
+	"errors"
 	"math"
 
 	"holdfast/core/reply"
@@ -15,20 +17,46 @@ var listCommands = []spec{
 		Syntax: "key index", Summary: "Gives the element of a list at an index; a negative one counts from the end."},
 	{Name: "lrange", Arity: 4, Keys: firstKey, Read: lrange,
 		Syntax: "key start stop", Summary: "Gives the elements of a list between two indexes, both included."},
+	{Name: "lpos", Arity: -3, Keys: firstKey, Read: lpos,
+		Syntax: "key element [RANK rank] [COUNT num-matches] [MAXLEN len]", Summary: "Gives the indexes at which a list has an element."},
 	{Name: "lpush", Arity: -3, Flags: grows | fast, Keys: firstKey, Write: push(value.Left),
 		Syntax: "key element [element ...]", Summary: "Adds elements to the start of a list, and gives its length."},
 	{Name: "rpush", Arity: -3, Flags: grows | fast, Keys: firstKey, Write: push(value.Right),
 		Syntax: "key element [element ...]", Summary: "Adds elements to the end of a list, and gives its length."},
-	{Name: "lpop", Arity: -2, Flags: fast, Keys: firstKey, Write: pop(value.Left),
-		Syntax: "key [count]", Summary: "Takes elements from the start of a list."},
-	{Name: "rpop", Arity: -2, Flags: fast, Keys: firstKey, Write: pop(value.Right),
-		Syntax: "key [count]", Summary: "Takes elements from the end of a list."},
+	{Name: "lpushx", Arity: -3, Flags: grows | fast, Keys: firstKey, Write: pushIfExists(value.Left),
+		Syntax: "key element [element ...]", Summary: "Adds elements to the start of a list, if it exists."},
+	{Name: "rpushx", Arity: -3, Flags: grows | fast, Keys: firstKey, Write: pushIfExists(value.Right),
+		Syntax: "key element [element ...]", Summary: "Adds elements to the end of a list, if it exists."},
+	{Name: "linsert", Arity: 5, Flags: grows, Keys: firstKey, Write: linsert,
+		Syntax: "key BEFORE|AFTER pivot element", Summary: "Adds an element next to the first copy of another, and gives the length, or -1."},
+	{Name: "lset", Arity: 4, Flags: grows, Keys: firstKey, Write: lset,
+		Syntax: "key index element", Summary: "Replaces the element of a list at an index."},
 	{Name: "lrem", Arity: 4, Keys: firstKey, Write: lrem,
 		Syntax: "key count element", Summary: "Removes copies of an element: the first count, the last -count, or all for 0."},
 	{Name: "ltrim", Arity: 4, Keys: firstKey, Write: ltrim,
 		Syntax: "key start stop", Summary: "Keeps only the elements of a list between two indexes, both included."},
-	{Name: "lmove", Arity: 5, Flags: grows, Keys: twoKeys, Write: lmove,
-		Syntax: "source destination LEFT|RIGHT LEFT|RIGHT", Summary: "Takes an element from one list and adds it to another."},
+}
+
+var (
+	errNoSuchList      = errors.New("ERR no such key")
+	errIndexOutOfRange = errors.New("ERR index out of range")
+	errLposCount       = errors.New("ERR COUNT can't be negative")
+	errLposMaxLen      = errors.New("ERR MAXLEN can't be negative")
+	errLposRank        = errors.New("ERR RANK can't be zero: use 1 to start from the first match, " +
+		"2 from the second ... or use negative to start from the end of the list")
+)
+
+// parseIndex reads the index of one element, which counts from the end if it is
+// negative. As in Redis, that of a missing list is not even checked.
+func parseIndex(arg string, length int) (index int, found bool, err error) {
+	if length == 0 {
+		return 0, false, nil
+	}
+	n, err := parseInt(arg)
+	if index = int(n); index < 0 {
+		index += length
+	}
+	return index, 0 <= index && index < length, err
 }
 
 func lindex(v *store.View, args []string, out *reply.Writer) error {
@@ -36,18 +64,13 @@ func lindex(v *store.View, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	index, err := parseInt(args[2])
-	n := int64(list.Len())
-	if err != nil && n > 0 {
+	switch index, found, err := parseIndex(args[2], list.Len()); {
+	case err != nil:
 		return err
-	}
-	if index < 0 {
-		index += n
-	}
-	if index < 0 || index >= n {
+	case found:
+		out.BulkString(list.At(index))
+	default:
 		out.Null()
-	} else {
-		out.BulkString(list.At(int(index)))
 	}
 	return nil
 }
@@ -65,6 +88,79 @@ func lrange(v *store.View, args []string, out *reply.Writer) error {
 	return writeStrings(out, reply.Array, list.Range(from, to, value.Left))
 }
 
+// A listSearch is what LPOS asks for.
+type listSearch struct {
+	rank          int64 // of the first match to give; if negative, the search starts at the right
+	counted       bool
+	count, maxLen int // 0: without limit
+}
+
+func parseListSearch(args []string) (s listSearch, err error) {
+	for s.rank = 1; len(args) >= 2 && err == nil; args = args[2:] {
+		switch option, arg := args[0], args[1]; {
+		case is(option, "rank"):
+			if s.rank, err = parseIntBetween(arg, -math.MaxInt64, math.MaxInt64); err == nil && s.rank == 0 {
+				err = errLposRank
+			}
+		case is(option, "count"):
+			s.counted = true
+			s.count, err = parseIntFrom(arg, 0, errLposCount)
+		case is(option, "maxlen"):
+			s.maxLen, err = parseIntFrom(arg, 0, errLposMaxLen)
+		default:
+			err = errSyntax
+		}
+	}
+	if err == nil && len(args) > 0 {
+		err = errSyntax
+	}
+	return s, err
+}
+
+func (s listSearch) indexes(list *value.ListView, element string) (found []int) {
+	start, rank := value.Left, s.rank
+	if rank < 0 {
+		start, rank = value.Right, -rank
+	}
+	for index := range list.Find(element, start, min(cmp.Or(s.maxLen, math.MaxInt), list.Len())) {
+		if rank--; rank > 0 {
+			continue
+		}
+		if found = append(found, index); !s.counted || len(found) == s.count {
+			break
+		}
+	}
+	return found
+}
+
+func lpos(v *store.View, args []string, out *reply.Writer) error {
+	search, err := parseListSearch(args[3:])
+	if err != nil {
+		return err
+	}
+	list, err := v.List(args[1])
+	if err != nil {
+		return err
+	}
+	indexes := search.indexes(list, args[2])
+	if search.counted {
+		out.Array(len(indexes))
+	} else if len(indexes) == 0 {
+		out.Null()
+	}
+	for _, index := range indexes {
+		out.Int(int64(index))
+	}
+	return nil
+}
+
+func pushEvent(end value.End) string {
+	if end == value.Left {
+		return "lpush"
+	}
+	return "rpush"
+}
+
 func push(end value.End) writeHandler {
 	return func(tx *store.Tx, args []string, out *reply.Writer) error {
 		list, err := tx.EditList(args[1], len(args[2:]))
@@ -74,50 +170,67 @@ func push(end value.End) writeHandler {
 		for _, element := range args[2:] {
 			list.Push(end, element)
 		}
+		tx.Notify(store.ListEvent, pushEvent(end), args[1])
 		out.Int(int64(list.Len()))
 		return nil
 	}
 }
 
-func pop(end value.End) writeHandler {
+func pushIfExists(end value.End) writeHandler {
+	push := push(end)
 	return func(tx *store.Tx, args []string, out *reply.Writer) error {
-		switch {
-		case len(args) > 3:
-			return errArity(args)
-		case len(args) == 3:
-			return popMany(tx, args, end, out)
+		if tx.Exists(args[1]) {
+			return push(tx, args, out)
 		}
-		list, err := tx.EditList(args[1], 0)
-		switch {
-		case err != nil:
-			return err
-		case list.Len() == 0:
-			out.Null()
-		default:
-			out.BulkString(list.Pop(end))
-		}
+		out.Int(0)
 		return nil
 	}
 }
 
-func popMany(tx *store.Tx, args []string, end value.End, out *reply.Writer) error {
-	count, err := parseCount(args[2])
+func linsert(tx *store.Tx, args []string, out *reply.Writer) error {
+	after := is(args[2], "after")
+	if !after && !is(args[2], "before") {
+		return errSyntax
+	}
+	list, err := tx.EditList(args[1], 1)
 	if err != nil {
 		return err
 	}
+	pivots := listSearch{rank: 1}.indexes(&list.ListView, args[3])
+	switch {
+	case list.Len() == 0:
+		out.Int(0)
+	case len(pivots) == 0:
+		out.Int(-1)
+	default:
+		index := pivots[0]
+		if after {
+			index++
+		}
+		list.Insert(index, args[4])
+		tx.Notify(store.ListEvent, "linsert", args[1])
+		out.Int(int64(list.Len()))
+	}
+	return nil
+}
+
+func lset(tx *store.Tx, args []string, out *reply.Writer) error {
 	list, err := tx.EditList(args[1], 0)
 	if err != nil {
 		return err
 	}
-	if list.Len() == 0 {
-		out.NullArray()
-		return nil
-	}
-	from, to := list.Outermost(end, min(count, list.Len()))
-	if err := writeStrings(out, reply.Array, list.Range(from, to, end)); err != nil {
+	index, found, err := parseIndex(args[2], list.Len())
+	switch {
+	case err != nil:
 		return err
+	case list.Len() == 0:
+		return errNoSuchList
+	case !found:
+		return errIndexOutOfRange
 	}
-	list.RemoveRange(from, to)
+	list.Set(index, args[3])
+	tx.Notify(store.ListEvent, "lset", args[1])
+	out.OK()
 	return nil
 }
 
@@ -137,6 +250,7 @@ func lrem(tx *store.Tx, args []string, out *reply.Writer) error {
 		count = math.MaxInt64
 	}
 	out.Int(int64(list.RemoveEqual(args[3], start, int(count))))
+	notifyIfChanged(tx, list, store.ListEvent, "lrem", args[1])
 	return nil
 }
 
@@ -149,61 +263,12 @@ func ltrim(tx *store.Tx, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
+	if list.Len() > 0 {
+		tx.Notify(store.ListEvent, "ltrim", args[1]) // as in Redis, even if all is kept
+	}
 	from, to := indexes.within(list.Len())
 	list.RemoveRange(to, list.Len())
 	list.RemoveRange(0, from)
 	out.OK()
 	return nil
-}
-
-// A listMove is what LMOVE and BLMOVE ask for.
-type listMove struct {
-	source, destination string
-	from, to            value.End
-}
-
-func parseListMove(args []string) (m listMove, err error) {
-	m.source, m.destination = args[1], args[2]
-	if m.from, err = parseEnd(args[3]); err == nil {
-		m.to, err = parseEnd(args[4])
-	}
-	return m, err
-}
-
-func parseEnd(arg string) (value.End, error) {
-	switch {
-	case is(arg, "left"):
-		return value.Left, nil
-	case is(arg, "right"):
-		return value.Right, nil
-	}
-	return value.Left, errSyntax
-}
-
-// try moves an element and writes it, or does nothing if the source is missing.
-func (m listMove) try(tx *store.Tx, out *reply.Writer) (moved bool, err error) {
-	source, err := tx.EditList(m.source, 0)
-	if err != nil || source.Len() == 0 {
-		return false, err
-	}
-	destination, err := tx.EditList(m.destination, 1)
-	if err != nil {
-		return false, err
-	}
-	element := source.Pop(m.from)
-	destination.Push(m.to, element)
-	out.BulkString(element)
-	return true, nil
-}
-
-func lmove(tx *store.Tx, args []string, out *reply.Writer) error {
-	m, err := parseListMove(args)
-	if err != nil {
-		return err
-	}
-	moved, err := m.try(tx, out)
-	if err == nil && !moved {
-		out.Null()
-	}
-	return err
 }

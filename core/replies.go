@@ -27,14 +27,14 @@ func (s *replySize) open(out *reply.Writer, kind reply.Kind, length int) error {
 }
 
 // writeStrings writes an aggregate, or nothing if it would be too large. It
-// goes through the elements twice. Those of a map are names and values in turn.
+// goes through the elements twice. Those of a map or of pairs are names and values in turn.
 func writeStrings(out *reply.Writer, kind reply.Kind, elements iter.Seq[string]) error {
 	var size replySize
 	for element := range elements {
 		size.add(element)
 	}
 	length := size.elements
-	if kind == reply.Map {
+	if kind == reply.Map || kind == reply.Pairs {
 		length /= 2
 	}
 	if err := size.open(out, kind, length); err != nil {

@@ -1,13 +1,10 @@
 package core
 
 import (
-	"math"
 	"slices"
 
-	"holdfast/core/random"
 	"holdfast/core/reply"
 	"holdfast/core/store"
-	"holdfast/core/value"
 )
 
 var setCommands = []spec{
@@ -15,6 +12,8 @@ var setCommands = []spec{
 		Syntax: "key", Summary: "Counts the members of a set."},
 	{Name: "sismember", Arity: 3, Flags: fast, Keys: firstKey, Read: sismember,
 		Syntax: "key member", Summary: "Says whether a set has a member."},
+	{Name: "smismember", Arity: -3, Flags: fast, Keys: firstKey, Read: smismember,
+		Syntax: "key member [member ...]", Summary: "Says for each member whether a set has it."},
 	{Name: "smembers", Arity: 2, Keys: firstKey, Read: smembers,
 		Syntax: "key", Summary: "Gives every member of a set."},
 	{Name: "srandmember", Arity: -2, Keys: firstKey, Read: srandmember,
@@ -38,6 +37,18 @@ func sismember(v *store.View, args []string, out *reply.Writer) error {
 	return nil
 }
 
+func smismember(v *store.View, args []string, out *reply.Writer) error {
+	set, err := v.Set(args[1])
+	if err != nil {
+		return err
+	}
+	out.Array(len(args[2:]))
+	for _, member := range args[2:] {
+		out.Bool(set.Has(member))
+	}
+	return nil
+}
+
 func smembers(v *store.View, args []string, out *reply.Writer) error {
 	set, err := v.Set(args[1])
 	if err != nil {
@@ -46,56 +57,25 @@ func smembers(v *store.View, args []string, out *reply.Writer) error {
 	return writeStrings(out, reply.Set, set.All())
 }
 
-func srandmember(v *store.View, args []string, out *reply.Writer) (err error) {
-	var count int64
-	if len(args) > 3 {
-		return errSyntax
-	} else if len(args) == 3 {
-		if count, err = parseIntBetween(args[2], -math.MaxInt64, math.MaxInt64); err != nil {
-			return err
-		}
+func srandmember(v *store.View, args []string, out *reply.Writer) error {
+	d, err := parseDraw(args[2:], "")
+	if err != nil {
+		return err
 	}
 	set, err := v.Set(args[1])
 	if err != nil {
 		return err
 	}
-	if len(args) == 2 {
+	if d.single {
 		member, found := drawOne(set, v.Chance())
 		writeOptional(out, member, found)
 		return nil
 	}
-	var members []string
-	switch {
-	case count >= 0:
-		members = drawDistinct(set, int(count), v.Chance())
-	case set.Len() == 0:
-	case count < -maxRepeatedDraws:
-		return errTooManyDraws
-	default:
-		members = make([]string, -count)
-		for i := range members {
-			members[i], _ = drawOne(set, v.Chance())
-		}
+	members, err := drawMany(set, d.count, v.Chance())
+	if err != nil {
+		return err
 	}
 	return writeStrings(out, reply.Array, slices.Values(members))
-}
-
-func drawOne(set *value.SetView, chance *random.Source) (member string, found bool) {
-	if set.Len() == 0 {
-		return "", false
-	}
-	return set.At(chance.Below(set.Len())), true
-}
-
-func drawDistinct(set *value.SetView, count int, chance *random.Source) []string {
-	if count >= set.Len() {
-		return slices.Collect(set.All())
-	}
-	members := make([]string, count)
-	for i, rank := range chance.Distinct(count, set.Len()) {
-		members[i] = set.At(rank)
-	}
-	return members
 }
 
 func sadd(tx *store.Tx, args []string, out *reply.Writer) error {
@@ -104,6 +84,7 @@ func sadd(tx *store.Tx, args []string, out *reply.Writer) error {
 		return err
 	}
 	writeCount(out, args[2:], set.Add)
+	notifyIfChanged(tx, set, store.SetEvent, "sadd", args[1])
 	return nil
 }
 
@@ -113,6 +94,7 @@ func srem(tx *store.Tx, args []string, out *reply.Writer) error {
 		return err
 	}
 	writeCount(out, args[2:], set.Remove)
+	notifyIfChanged(tx, set, store.SetEvent, "srem", args[1])
 	return nil
 }
 
@@ -129,6 +111,7 @@ func spop(tx *store.Tx, args []string, out *reply.Writer) error {
 	}
 	member, found := drawOne(&set.SetView, tx.Chance())
 	set.Remove(member)
+	notifyIfChanged(tx, set, store.SetEvent, "spop", args[1])
 	writeOptional(out, member, found)
 	return nil
 }
@@ -149,24 +132,31 @@ func spopMany(tx *store.Tx, args []string, out *reply.Writer) error {
 	for _, member := range members {
 		set.Remove(member)
 	}
+	notifyIfChanged(tx, set, store.SetEvent, "spop", args[1])
 	return nil
 }
 
 func smove(tx *store.Tx, args []string, out *reply.Writer) error {
-	source, err := tx.EditSet(args[1], 0)
+	from, to, member := args[1], args[2], args[3]
+	source, err := tx.EditSet(from, 0)
 	if err != nil {
 		return err
 	}
-	destination, err := tx.EditSet(args[2], 1)
-	if err != nil && source.Len() > 0 {
+	if _, err := tx.EditSet(to, 1); err != nil && source.Len() > 0 {
 		return err
 	}
-	member := args[3]
 	found := source.Has(member)
-	if found && source != destination {
-		source.Remove(member)
-		destination.Add(member)
+	if out.Bool(found); !found || from == to {
+		return nil
 	}
-	out.Bool(found)
-	return nil
+	source.Remove(member)
+	tx.Notify(store.SetEvent, "srem", from)
+	if source.Len() == 0 {
+		tx.Delete(from) // now, so that its "del" comes before the "sadd", as in Redis
+	}
+	destination, err := tx.EditSet(to, 1)
+	if err == nil && destination.Add(member) {
+		tx.Notify(store.SetEvent, "sadd", to)
+	}
+	return err
 }

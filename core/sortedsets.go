@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"holdfast/core/reply"
 	"holdfast/core/store"
@@ -14,6 +15,10 @@ var sortedSetCommands = []spec{
 		Syntax: "key", Summary: "Counts the members of a sorted set."},
 	{Name: "zscore", Arity: 3, Flags: fast, Keys: firstKey, Read: zscore,
 		Syntax: "key member", Summary: "Gives a member's score, or nil."},
+	{Name: "zmscore", Arity: -3, Flags: fast, Keys: firstKey, Read: zmscore,
+		Syntax: "key member [member ...]", Summary: "Gives the scores of members, with nil for each that is missing."},
+	{Name: "zrandmember", Arity: -2, Keys: firstKey, Read: zrandmember,
+		Syntax: "key [count [WITHSCORES]]", Summary: "Draws members of a sorted set at random; with a negative count they may repeat."},
 	{Name: "zrank", Arity: -3, Flags: fast, Keys: firstKey, Read: zrank(ascending),
 		Syntax: "key member [WITHSCORE]", Summary: "Gives a member's place, where the lowest score has 0."},
 	{Name: "zrevrank", Arity: -3, Flags: fast, Keys: firstKey, Read: zrank(descending),
@@ -46,12 +51,49 @@ func zscore(v *store.View, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	if score, found := set.Score(args[2]); found {
+	writeScore(out, set, args[2])
+	return nil
+}
+
+func zmscore(v *store.View, args []string, out *reply.Writer) error {
+	set, err := v.SortedSet(args[1])
+	if err != nil {
+		return err
+	}
+	out.Array(len(args[2:]))
+	for _, member := range args[2:] {
+		writeScore(out, set, member)
+	}
+	return nil
+}
+
+func writeScore(out *reply.Writer, set *value.SortedSetView, member string) {
+	if score, found := set.Score(member); found {
 		out.Double(score)
 	} else {
 		out.Null()
 	}
-	return nil
+}
+
+func zrandmember(v *store.View, args []string, out *reply.Writer) error {
+	d, err := parseDraw(args[2:], "withscores")
+	if err != nil {
+		return err
+	}
+	set, err := v.SortedSet(args[1])
+	if err != nil {
+		return err
+	}
+	if d.single {
+		s, found := drawOne(set, v.Chance())
+		writeOptional(out, s.Member, found)
+		return nil
+	}
+	members, err := drawMany(set, d.count, v.Chance())
+	if err != nil {
+		return err
+	}
+	return writeScored(out, slices.Values(members), scoredIf(d.paired))
 }
 
 func zrank(order direction) readHandler {
@@ -193,9 +235,12 @@ func zadd(preset zaddOptions) writeHandler {
 				counted++
 			}
 		}
+		event := "zincr"
 		if !options.incr {
+			event = "zadd"
 			out.Int(counted)
 		}
+		notifyIfChanged(tx, set, store.SortedSetEvent, event, args[1])
 		return nil
 	}
 }
@@ -206,5 +251,6 @@ func zrem(tx *store.Tx, args []string, out *reply.Writer) error {
 		return err
 	}
 	writeCount(out, args[2:], set.Remove)
+	notifyIfChanged(tx, set, store.SortedSetEvent, "zrem", args[1])
 	return nil
 }

@@ -12,8 +12,10 @@ import (
 )
 
 var sortedRangeCommands = []spec{
-	{Name: "zcount", Arity: 4, Flags: fast, Keys: firstKey, Read: zcount,
+	{Name: "zcount", Arity: 4, Flags: fast, Keys: firstKey, Read: zcount(byScore),
 		Syntax: "key min max", Summary: "Counts the members whose scores lie in a range."},
+	{Name: "zlexcount", Arity: 4, Flags: fast, Keys: firstKey, Read: zcount(byName),
+		Syntax: "key min max", Summary: "Counts the members in a range of names, where all scores are equal."},
 	{Name: "zrange", Arity: -4, Keys: firstKey, Read: zrange(rangeQuery{open: true}),
 		Syntax:  "key start stop [BYSCORE|BYLEX] [REV] [LIMIT offset count] [WITHSCORES]",
 		Summary: "Gives the members of a sorted set in a range of ranks, scores or names."},
@@ -23,10 +25,19 @@ var sortedRangeCommands = []spec{
 		Syntax: "key min max [WITHSCORES] [LIMIT offset count]", Summary: "Gives the members in a range of scores, the lowest first."},
 	{Name: "zrevrangebyscore", Arity: -4, Keys: firstKey, Read: zrange(rangeQuery{by: byScore, order: descending}),
 		Syntax: "key max min [WITHSCORES] [LIMIT offset count]", Summary: "Gives the members in a range of scores, the highest first."},
-	{Name: "zremrangebyrank", Arity: 4, Keys: firstKey, Write: zremrange(byRank),
+	{Name: "zrangebylex", Arity: -4, Keys: firstKey, Read: zrange(rangeQuery{by: byName}),
+		Syntax: "key min max [LIMIT offset count]", Summary: "Gives the members in a range of names, where all scores are equal."},
+	{Name: "zrevrangebylex", Arity: -4, Keys: firstKey, Read: zrange(rangeQuery{by: byName, order: descending}),
+		Syntax: "key max min [LIMIT offset count]", Summary: "Gives the members in a range of names, the last first, where all scores are equal."},
+	{Name: "zrangestore", Arity: -5, Flags: grows, Keys: twoKeys, Write: zrangestore,
+		Syntax:  "destination source start stop [BYSCORE|BYLEX] [REV] [LIMIT offset count]",
+		Summary: "Stores the members of a sorted set in a range of ranks, scores or names."},
+	{Name: "zremrangebyrank", Arity: 4, Keys: firstKey, Write: zremrange(byRank, "zremrangebyrank"),
 		Syntax: "key start stop", Summary: "Removes the members in a range of ranks, and counts them."},
-	{Name: "zremrangebyscore", Arity: 4, Keys: firstKey, Write: zremrange(byScore),
+	{Name: "zremrangebyscore", Arity: 4, Keys: firstKey, Write: zremrange(byScore, "zremrangebyscore"),
 		Syntax: "key min max", Summary: "Removes the members in a range of scores, and counts them."},
+	{Name: "zremrangebylex", Arity: 4, Keys: firstKey, Write: zremrange(byName, "zremrangebylex"),
+		Syntax: "key min max", Summary: "Removes the members in a range of names, where all scores are equal, and counts them."},
 }
 
 var (
@@ -112,21 +123,23 @@ func (s span) within(set *value.SortedSetView) (from, to int) {
 	return from, max(from, s.high.countBelow(set, s.by, !s.high.excluded))
 }
 
-func zcount(v *store.View, args []string, out *reply.Writer) error {
-	span, err := parseSpan(byScore, args[2], args[3])
-	if err != nil {
-		return err
+func zcount(by measure) readHandler {
+	return func(v *store.View, args []string, out *reply.Writer) error {
+		span, err := parseSpan(by, args[2], args[3])
+		if err != nil {
+			return err
+		}
+		set, err := v.SortedSet(args[1])
+		if err != nil {
+			return err
+		}
+		from, to := span.within(set)
+		out.Int(int64(to - from))
+		return nil
 	}
-	set, err := v.SortedSet(args[1])
-	if err != nil {
-		return err
-	}
-	from, to := span.within(set)
-	out.Int(int64(to - from))
-	return nil
 }
 
-func zremrange(by measure) writeHandler {
+func zremrange(by measure, event string) writeHandler {
 	return func(tx *store.Tx, args []string, out *reply.Writer) error {
 		span, err := parseSpan(by, args[2], args[3])
 		if err != nil {
@@ -138,6 +151,7 @@ func zremrange(by measure) writeHandler {
 		}
 		from, to := span.within(&set.SortedSetView)
 		set.RemoveRange(from, to)
+		notifyIfChanged(tx, set, store.SortedSetEvent, event, args[1])
 		out.Int(int64(to - from))
 		return nil
 	}
@@ -146,6 +160,7 @@ func zremrange(by measure) writeHandler {
 // A rangeQuery is what ZRANGE and its older forms ask for.
 type rangeQuery struct {
 	open          bool // options may choose by and order
+	stores        bool // there is no WITHSCORES
 	by            measure
 	order         direction
 	withScores    bool
@@ -153,11 +168,12 @@ type rangeQuery struct {
 	span          span
 }
 
+// parse reads what follows the key.
 func (q *rangeQuery) parse(args []string) (err error) {
-	if err := q.parseOptions(args[4:]); err != nil {
+	if err := q.parseOptions(args[2:]); err != nil {
 		return err
 	}
-	low, high := args[2], args[3]
+	low, high := args[0], args[1]
 	switch {
 	case q.by == byRank && q.limit != -1:
 		return errLimitByRank
@@ -174,7 +190,7 @@ func (q *rangeQuery) parseOptions(args []string) (err error) {
 	q.limit = -1
 	for i := 0; i < len(args) && err == nil; i++ {
 		switch arg := args[i]; {
-		case is(arg, "withscores"):
+		case !q.stores && is(arg, "withscores"):
 			q.withScores = true
 		case is(arg, "limit") && i+2 < len(args):
 			if q.offset, err = parseInt(args[i+1]); err == nil {
@@ -226,35 +242,25 @@ func (q *rangeQuery) page(from, to int) (int, int) {
 func zrange(preset rangeQuery) readHandler {
 	return func(v *store.View, args []string, out *reply.Writer) error {
 		query := preset
-		if err := query.parse(args); err != nil {
+		if err := query.parse(args[2:]); err != nil {
 			return err
 		}
 		set, err := v.SortedSet(args[1])
 		if err != nil {
 			return err
 		}
-		return writeScored(out, query.members(set), query.withScores)
+		return writeScored(out, query.members(set), scoredIf(query.withScores))
 	}
 }
 
-// writeScored is writeStrings for the members of a sorted set.
-func writeScored(out *reply.Writer, members iter.Seq[value.Scored], withScores bool) error {
-	var size replySize
-	for s := range members {
-		size.add(s.Member)
-	}
-	kind := reply.Array
-	if withScores {
-		kind = reply.Pairs
-		size.bytes += size.elements * replyElementBytes
-	}
-	if err := size.open(out, kind, size.elements); err != nil {
+func zrangestore(tx *store.Tx, args []string, out *reply.Writer) error {
+	query := rangeQuery{open: true, stores: true}
+	if err := query.parse(args[3:]); err != nil {
 		return err
 	}
-	for s := range members {
-		if out.BulkString(s.Member); withScores {
-			out.Double(s.Score)
-		}
+	source, err := tx.SortedSet(args[2])
+	if err != nil {
+		return err
 	}
-	return nil
+	return storeResult(tx, args[1], collectScored(query.members(source)), store.SortedSetEvent, "zrangestore", out)
 }

@@ -17,6 +17,7 @@ import (
 var (
 	someKeys    = strings.Fields("a b c d e f")
 	someNumbers = strings.Fields("0 1 1 2 2 3 -1 -2 7 40 300 1.5 -inf inf (1 9223372036854775807 -9223372036854775808")
+	someBounds  = strings.Fields("0 2 40 (1 -inf inf - + [x")
 	someTexts   = []string{"", "x", "y", "z", "5", "[x", "-", "+", "*", strings.Repeat("long", 1100)}
 )
 
@@ -34,6 +35,10 @@ func randomCommand(chance *rand.Rand, info *command.Info) []string {
 		case "...":
 		case "key", "source", "destination":
 			args = append(args, pick(someKeys))
+		case "numkeys":
+			args = append(args, "1")
+		case "min", "max":
+			args = append(args, pick(someBounds))
 		case "name":
 			args = append(args, pick(someKeys[:2]))
 		case "token":
@@ -85,7 +90,12 @@ func TestRandomCommandsAgreeWithARestoredTwin(t *testing.T) {
 			twin.pass(ms)
 			s.db = chance.IntN(8) / 7
 			twin.db = s.db
-			args := randomCommand(chance, infos[chance.IntN(len(infos))])
+			// Those that have not yet succeeded get more turns.
+			info := infos[chance.IntN(len(infos))]
+			for tries := 0; succeeded[info.Name] && tries < 10; tries++ {
+				info = infos[chance.IntN(len(infos))]
+			}
+			args := randomCommand(chance, info)
 			got, want := s.doArgs(args...), twin.doArgs(args...)
 			succeeded[args[0]] = succeeded[args[0]] || !strings.HasPrefix(got, "!")
 			if got != want || s.outcomes() != twin.outcomes() || s.MemoryBytes() != twin.MemoryBytes() ||

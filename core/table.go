@@ -52,9 +52,9 @@ var table = buildTable(
 	group("generic", keyCommands, expiryCommands),
 	group("string", stringCommands, compareCommands, boundedCounterCommands),
 	group("hash", hashCommands),
-	group("list", listCommands, blockingListCommands),
+	group("list", listCommands, listPopCommands),
 	group("set", setCommands, setAlgebraCommands),
-	group("sorted-set", sortedSetCommands, sortedRangeCommands, sortedStoreCommands),
+	group("sorted-set", sortedSetCommands, sortedRangeCommands, sortedPopCommands, sortedAlgebraCommands),
 	group("coordination", lockCommands, sequenceCommands, onceCommands, throttleCommands),
 	group("server", databaseCommands),
 )

@@ -2,6 +2,7 @@ package value
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -11,7 +12,7 @@ import (
 // Union returns the members that any of the sets has.
 func Union(sets []*SetView) *Set {
 	result := new(Set)
-	for _, set := range distinct(sets) {
+	for _, set := range Distinct(sets) {
 		for member := range set.All() {
 			result.share(member)
 		}
@@ -21,21 +22,31 @@ func Union(sets []*SetView) *Set {
 
 // Intersection returns the members that all of the sets have.
 func Intersection(sets []*SetView) *Set {
-	sets = distinct(sets)
-	slices.SortFunc(sets, func(a, b *SetView) int { return cmp.Compare(a.Len(), b.Len()) })
 	result := new(Set)
-	for member := range sets[0].All() {
-		if !slices.ContainsFunc(sets[1:], func(other *SetView) bool { return !other.Has(member) }) {
-			result.share(member)
-		}
+	for member := range Common(sets) {
+		result.share(member)
 	}
 	return result
+}
+
+// Common yields the members of the Intersection, and works only as far as it is asked.
+func Common(sets []*SetView) iter.Seq[string] {
+	sets = Distinct(sets)
+	slices.SortFunc(sets, func(a, b *SetView) int { return cmp.Compare(a.Len(), b.Len()) })
+	return func(yield func(string) bool) {
+		for member := range sets[0].All() {
+			lacked := slices.ContainsFunc(sets[1:], func(other *SetView) bool { return !other.Has(member) })
+			if !lacked && !yield(member) {
+				return
+			}
+		}
+	}
 }
 
 // Difference returns the members of the first set that no other has.
 func Difference(sets []*SetView) *Set {
 	result := Union(sets[:1])
-	for _, other := range distinct(sets[1:]) {
+	for _, other := range Distinct(sets[1:]) {
 		if other.Len() > result.Len() {
 			other = &Intersection([]*SetView{&result.SetView, other}).SetView
 		}
@@ -46,11 +57,12 @@ func Difference(sets []*SetView) *Set {
 	return result
 }
 
-func distinct(sets []*SetView) []*SetView {
-	seen := make(map[*SetView]bool)
-	return slices.DeleteFunc(slices.Clone(sets), func(set *SetView) bool {
-		repeated := seen[set]
-		seen[set] = true
+// Distinct returns the inputs of an operation, each only where it is first named.
+func Distinct[T comparable](inputs []T) []T {
+	seen := make(map[T]bool)
+	return slices.DeleteFunc(slices.Clone(inputs), func(input T) bool {
+		repeated := seen[input]
+		seen[input] = true
 		return repeated
 	})
 }

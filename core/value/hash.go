@@ -31,11 +31,20 @@ func (h *HashView) Get(name string) (value string, found bool) {
 	return f.value(), found
 }
 
-// NamesAndValues yields each field's name, then its value.
-func (h *HashView) NamesAndValues() iter.Seq[string] {
-	return func(yield func(string) bool) {
+// A Field is a name in a hash, with its value.
+type Field struct{ Name, Value string }
+
+// At returns the field that All yields at that rank.
+func (h *HashView) At(rank int) Field {
+	f := h.fields.At(rank)
+	return Field{f.Name(), f.value()}
+}
+
+// All yields every field.
+func (h *HashView) All() iter.Seq[Field] {
+	return func(yield func(Field) bool) {
 		for f := range h.fields.All() {
-			if !yield(f.Name()) || !yield(f.value()) {
+			if !yield(Field{f.Name(), f.value()}) {
 				return
 			}
 		}

@@ -41,6 +41,23 @@ func (l *ListView) Outermost(end End, count int) (from, to int) {
 	return l.Len() - count, l.Len()
 }
 
+// Find yields the indexes of element among the first count from the given end.
+func (l *ListView) Find(element string, start End, count int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		from, to := l.Outermost(start, count)
+		index, step := from, 1
+		if start == Right {
+			index, step = to-1, -1
+		}
+		for candidate := range l.Range(from, to, start) {
+			if candidate == element && !yield(index) {
+				return
+			}
+			index += step
+		}
+	}
+}
+
 // A List is a sequence of strings.
 type List struct {
 	ListView
@@ -53,8 +70,20 @@ func (l *List) Kind() Kind { return KindList }
 // Push adds an element at one end.
 func (l *List) Push(end End, element string) {
 	index, _ := l.Outermost(end, 0)
+	l.Insert(index, element)
+}
+
+// Insert adds an element that takes the given index, from 0 to Len.
+func (l *List) Insert(index int, element string) {
 	l.elements.Insert(l.epoch, index, struct{}{}, strings.Clone(element))
 	l.note(listElementBytes + len(element))
+}
+
+// Set replaces the element at an index.
+func (l *List) Set(index int, element string) {
+	slot := l.elements.Edit(l.epoch, index)
+	l.note(len(element) - len(*slot))
+	*slot = strings.Clone(element)
 }
 
 // Pop takes the element at one end of a list that is not empty.

@@ -69,6 +69,9 @@ func (z *SortedSetView) CountBelowName(name string, orEqual bool) int {
 	})
 }
 
+// At returns the member of that rank.
+func (z *SortedSetView) At(rank int) Scored { return z.byScore.At(rank) }
+
 // All yields every member, the lowest score first.
 func (z *SortedSetView) All() iter.Seq[Scored] { return z.byScore.All() }
 

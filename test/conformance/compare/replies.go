@@ -33,9 +33,9 @@ func sorted(v client.Value, groupSize int) client.Value {
 	return v
 }
 
-// shape returns v without the content of its strings.
+// shape returns v without the content of its strings and doubles.
 func shape(v client.Value) client.Value {
-	if v.Kind == client.KindBulk {
+	if v.Kind == client.KindBulk || v.Kind == client.KindDouble {
 		v.Text = ""
 	}
 	v.Items = slices.Clone(v.Items)

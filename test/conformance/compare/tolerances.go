@@ -2,7 +2,6 @@ package compare
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,18 +15,22 @@ import (
 type tolerance func(e *episode, args []string) (client.Value, error)
 
 var tolerances = map[string]tolerance{
-	"any-order":         inAnyOrder(1),
-	"any-order-pairs":   inAnyOrder(2),
-	"shortest-doubles":  withShortestDoubles,
-	"any-range":         anyRange,
-	"rank-with-score":   rankWithScore,
-	"random-members":    randomMembers,
-	"random-removal":    randomRemoval,
-	"may-block":         mayBlock,
-	"own-clock":         sameShape,
-	"sets-deadline":     setsDeadline,
-	"seconds-left":      timeLeft(time.Second),
-	"milliseconds-left": timeLeft(time.Millisecond),
+	"any-order":               inAnyOrder(1),
+	"any-order-pairs":         inAnyOrder(2),
+	"shortest-doubles":        withShortestDoubles,
+	"any-range":               anyRange,
+	"rank-with-score":         rankWithScore,
+	"random-members":          randomElements("SMISMEMBER"),
+	"random-fields":           randomElements("HMGET"),
+	"random-scored":           randomElements("ZMSCORE"),
+	"may-block-timeout-first": mayBlockTimeoutFirst,
+	"rank-in-range":           rankInRange,
+	"random-removal":          randomRemoval,
+	"may-block":               mayBlock,
+	"own-clock":               sameShape,
+	"sets-deadline":           setsDeadline,
+	"seconds-left":            timeLeft(time.Second),
+	"milliseconds-left":       timeLeft(time.Millisecond),
 }
 
 func exactly(e *episode, args []string) (client.Value, error) {
@@ -54,17 +57,6 @@ func withShortestDoubles(e *episode, args []string) (client.Value, error) {
 	return ours, differ(ours, reprint(ours, theirs))
 }
 
-// anyRange is withShortestDoubles, but leaves out a range by name among unequal
-// scores, which Redis leaves undefined and answers by the set's encoding.
-func anyRange(e *episode, args []string) (client.Value, error) {
-	if len(args) > 4 && slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(arg, "BYLEX") }) {
-		if e.oracle.do("ZCOUNT", args[1], "0", "0").Int != e.oracle.do("ZCARD", args[1]).Int {
-			return client.Value{}, nil
-		}
-	}
-	return withShortestDoubles(e, args)
-}
-
 // rankWithScore works out from Redis 7.0 what 7.2 answers to a third argument.
 func rankWithScore(e *episode, args []string) (client.Value, error) {
 	if len(args) != 4 {
@@ -82,28 +74,7 @@ func rankWithScore(e *episode, args []string) (client.Value, error) {
 	return ours, differ(ours, reprint(ours, want))
 }
 
-// randomMembers requires as many members as the oracle drew, all of the set,
-// and distinct unless the count is negative. It leaves out the huge negative
-// counts, on which Redis works until its memory is gone.
-func randomMembers(e *episode, args []string) (client.Value, error) {
-	if len(args) < 2 {
-		return exactly(e, args)
-	}
-	var count int64
-	if len(args) == 3 {
-		count, _ = number.ParseInt([]byte(args[2]))
-	}
-	if count < -10_000 && count != math.MinInt64 {
-		return client.Value{}, nil
-	}
-	ours, err := sameShape(e, args)
-	if err != nil {
-		return ours, err
-	}
-	return ours, drawnFrom(texts(e.oracle.do("SMEMBERS", args[1])), texts(ours), count < 0)
-}
-
-// randomRemoval judges as randomMembers does, and then makes the oracle's set
+// randomRemoval judges as randomElements does, and then makes the oracle's set
 // lose our members instead of its own.
 func randomRemoval(e *episode, args []string) (client.Value, error) {
 	if len(args) < 2 {
@@ -132,14 +103,22 @@ func drawnFrom(members, drawn []string, mayRepeat bool) error {
 // It leaves out a time-out whose deadline in milliseconds is near or past the
 // end of int64, where Redis 7.0 overflows.
 func mayBlock(e *episode, args []string) (client.Value, error) {
-	if seconds, _ := number.ParseBound([]byte(args[len(args)-1])); seconds > 9.2e15 {
+	return mayBlockFor(e, args, args[len(args)-1])
+}
+
+func mayBlockTimeoutFirst(e *episode, args []string) (client.Value, error) {
+	return mayBlockFor(e, args, args[min(1, len(args)-1)])
+}
+
+func mayBlockFor(e *episode, args []string, timeout string) (client.Value, error) {
+	if seconds, _ := number.ParseBound([]byte(timeout)); seconds > 9.2e15 {
 		return client.Value{}, nil
 	}
 	ours, theirs := e.both(args...)
 	if theirs.IsNull() {
 		theirs = blocked
 	}
-	return ours, differ(ours, theirs)
+	return ours, differ(ours, reprint(ours, theirs))
 }
 
 // timeLeft allows a TTL to have run down since the episode began.
