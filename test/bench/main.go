@@ -17,9 +17,9 @@ import (
 )
 
 type options struct {
-	Only   *regexp.Regexp `placeholder:"REGEXP" help:"Run only the workloads whose names match, such as '^SET, 50' or 'memory'."`
+	Only   *regexp.Regexp `placeholder:"REGEXP" help:"Run only the workloads whose names match, such as '^SET, 50', 'growth' or 'memory'."`
 	Rounds int            `default:"3" help:"How often each workload runs against each target."`
-	Scale  float64        `default:"1" help:"Multiplies the number of requests, and of keys in the memory test."`
+	Scale  float64        `default:"1" help:"Multiplies the number of requests, of keys in the memory test, and the size of a large collection."`
 	Dir    string         `default:"/var/tmp" type:"existingdir" help:"Where the data goes. It must be on a real disk, or a sync costs nothing."`
 	List   bool           `help:"Print the workloads' names, and stop."`
 }
@@ -39,9 +39,13 @@ func main() {
 	var opts options
 	kong.Parse(&opts, kong.Name("bench"))
 	chosen := slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return !opts.wants(w.name()) })
+	chosenFamilies := slices.DeleteFunc(slices.Clone(families), func(f family) bool { return !opts.wants(f.name()) })
 	if opts.List {
 		for _, w := range chosen {
 			fmt.Println(w.name())
+		}
+		for _, f := range chosenFamilies {
+			fmt.Println(f.name())
 		}
 		fmt.Println(memoryName)
 		return
@@ -49,7 +53,7 @@ func main() {
 
 	run := newSession(opts.Dir)
 	defer run.release()
-	if len(chosen) == 0 && !opts.wants(memoryName) {
+	if len(chosen) == 0 && len(chosenFamilies) == 0 && !opts.wants(memoryName) {
 		run.Fatalf("no workload matches %q: --list prints them", opts.Only)
 	}
 	version, err := exec.Command("redis-server", "--version").Output()
@@ -60,6 +64,10 @@ func main() {
 		runtime.Version(), strings.Join(strings.Fields(string(version))[:3], " "))
 	if len(chosen) > 0 {
 		compareSpeed(run, &opts, chosen)
+		run.release()
+	}
+	if len(chosenFamilies) > 0 {
+		compareGrowth(run, &opts, chosenFamilies)
 		run.release()
 	}
 	if opts.wants(memoryName) {
