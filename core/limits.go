@@ -20,7 +20,7 @@ const (
 	freePatternBytes = 256
 	maxPatternSteps  = 1 << 28
 	// maxServedBytes bounds the replies that one command brings about for waiters
-	// that store what they take. Each passes it on to the next, and gets a copy.
+	// that store what they take or read a stream, since each of those gets a copy.
 	maxServedBytes = 1 << 30
 	// maxWrappers is how deep ONCE and LOCK.GUARD nest.
 	maxWrappers  = 4

@@ -45,6 +45,7 @@ func (s *State) Freeze() *Frozen { return s.store.Freeze() }
 // a lease serves its lock's line.
 func (s *State) Advance(now Moment, seed uint64) {
 	s.store.Advance(now, seed)
+	s.serveWaiters() // the consumers of a stream that has expired
 	for range store.ExpiriesPerAdvance {
 		lapsed := s.store.OldestLapsed()
 		if lapsed == nil {

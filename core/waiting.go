@@ -45,6 +45,20 @@ func (s *State) Withdraw(id WaiterID) (wasWaiting bool) {
 	return w != nil
 }
 
+// PinnedCommand returns the command, encoded, by which a waiter would line up again
+// without missing anything. It is nil if the client's own command will do.
+func (s *State) PinnedCommand(id WaiterID) []byte {
+	w := s.store.Waiters().Find(id)
+	if w == nil || !store.IsPinned(w) {
+		return nil
+	}
+	cmd := wire.Command{DB: w.DB}
+	for _, arg := range w.Args {
+		cmd.Args = append(cmd.Args, borrowBytes(arg))
+	}
+	return wire.AppendCommand(nil, cmd)
+}
+
 // Revoke takes back the grant of an Outcome that no client has heard, and serves
 // the next in line. It does nothing if the grant has ended, or if a retry of its
 // attempt has been told the token since.
@@ -68,6 +82,9 @@ func (s *State) lineUp(ticket Ticket, db int, args []string, wait store.Wait, ti
 	w := waiters.Waiter{
 		ID: ticket.ID, DB: db, Args: args, Space: wait.Space, Names: wait.Names, Tag: wait.Tag,
 		DeadlineUs: waiters.Forever, TimeoutReply: borrow(timeoutReply),
+	}
+	if wait.Args != nil {
+		w.Args = wait.Args
 	}
 	rival := s.store.Waiters().Tagged(&w)
 	switch {
@@ -100,7 +117,7 @@ func (s *State) serveWaiters() {
 		switch c, err := resolveChain(s.chain[:], w.Args); {
 		case err != nil:
 			out.Error(err.Error())
-		case servedBytes >= maxServedBytes && c[0].Flags.Has(command.DenyOOM):
+		case servedBytes >= maxServedBytes && (c[0].Flags.Has(command.DenyOOM) || c[0].info.Group == "stream"):
 			out.Error(errServedTooMuch.Error())
 		default:
 			if _, waits := s.run(c, w.DB, w.Args, &out); waits {

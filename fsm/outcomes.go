@@ -39,8 +39,9 @@ func (m *Machine) evict(id string) {
 		return
 	}
 	for _, waiter := range m.state.Waiters(id) {
-		if m.state.Withdraw(waiter) {
+		if command := m.state.PinnedCommand(waiter); m.state.Withdraw(waiter) {
 			row.keep(waiter.Serial, nil, nil)
+			row.outcomes[len(row.outcomes)-1].Command = command
 		}
 	}
 	m.collectOutcomes()

@@ -51,7 +51,7 @@ func (o *Origin) Decided(outcome batch.Outcome) {
 		return
 	}
 	o.seenOutcomes = outcome.Number
-	o.noteKept(len(outcome.Reply) + outcomeOverheadBytes)
+	o.noteKept(len(outcome.Reply) + len(outcome.Command) + outcomeOverheadBytes)
 	w := o.waiters[outcome.Waiter]
 	delete(o.waiters, outcome.Waiter)
 	switch {
@@ -63,6 +63,9 @@ func (o *Origin) Decided(outcome batch.Outcome) {
 	case o.refusal != nil:
 		w.finish(nil, o.refusal)
 	default: // the leader took this node for dead
+		if len(outcome.Command) > 0 {
+			w.command = outcome.Command
+		}
 		run := batch.Run{WaitedMs: max(time.Since(w.since).Milliseconds(), 1), Commands: w.command}
 		o.queueWrite(&call{run: run, write: true, waiter: w})
 	}

@@ -30,6 +30,7 @@ const (
 	Set       Kind = 10 // Len elements follow: an array; a set
 	Map       Kind = 11 // Len pairs follow: a flat array; a map
 	Pairs     Kind = 12 // Len pairs follow: a flat array; an array of two-element arrays
+	Keyed     Kind = 13 // Len pairs follow: an array of two-element arrays; a map
 )
 
 // A Writer builds replies. The zero value is ready to use.
@@ -110,12 +111,12 @@ type Element struct {
 	Text  []byte  // of Status, Error, Bulk and Verbatim
 	Int   int64   // of Int
 	Float float64 // of Double
-	Len   int     // of Array, Set, Map and Pairs
+	Len   int     // of Array, Set, Map, Pairs and Keyed
 }
 
 // Children returns how many replies follow e as its contents.
 func (e Element) Children() int {
-	if e.Kind == Map || e.Kind == Pairs {
+	if e.Kind == Map || e.Kind == Pairs || e.Kind == Keyed {
 		return 2 * e.Len
 	}
 	return e.Len
@@ -132,7 +133,7 @@ func Next(r *wire.Reader) Element {
 	case Double:
 		e.Float = r.Float()
 	case Null, NullArray:
-	case Array, Set, Map, Pairs:
+	case Array, Set, Map, Pairs, Keyed:
 		if b := r.Take(lenBytes); b != nil {
 			e.Len = int(binary.LittleEndian.Uint32(b))
 		}

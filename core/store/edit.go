@@ -100,12 +100,12 @@ func (tx *Tx) settleEdit(e *edit) {
 		tx.store.dbs[tx.db].bytes += c.Bytes() - e.bytesBefore
 	}
 	switch {
-	case c.Len() == 0:
+	case value.Vanishes(c):
 		tx.remove(e.name)
 	case k.value == nil:
 		tx.put(tx.db, valueKey(e.name, c, Never))
 	default:
 		k.value = c
-		tx.put(tx.db, k)
+		tx.putEdited(k)
 	}
 }

@@ -45,9 +45,10 @@ type contents struct {
 type Store struct {
 	contents
 	epoch   tree.Epoch
-	woken   []waiters.Line  // lines whose heads may now be served, oldest first
-	serving *waiters.Waiter // the one whose command runs again, if any
-	events  []Event         // not yet published
+	woken   []waiters.Line        // lines whose heads may now be served, oldest first
+	offered map[waiters.Line]bool // the streams' lines that have been gone through
+	serving *waiters.Waiter       // the one whose command runs again, if any
+	events  []Event               // not yet published
 }
 
 // Now returns the time of the last Advance.
@@ -61,6 +62,7 @@ func (s *Store) Advance(now Moment, seed uint64) {
 	for i := range s.dbs {
 		db := &s.dbs[i]
 		for ; budget > 0 && db.nextDeadline().passed(now); budget-- {
+			s.wakeConsumers(i, db.deadlines.At(0).Name())
 			db.remove(s.epoch, db.deadlines.At(0).Name())
 		}
 	}

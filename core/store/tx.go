@@ -60,7 +60,7 @@ func (tx *Tx) Put(name string, c value.Collection) error {
 	if err := checkRoom(c, 0); err != nil {
 		return err
 	}
-	if c.Len() == 0 {
+	if value.Vanishes(c) {
 		tx.Delete(name)
 		return nil
 	}
@@ -104,11 +104,13 @@ func (tx *Tx) Move(name string, db int) (moved bool) {
 func (tx *Tx) Flush(db int) {
 	tx.settle()
 	tx.store.dbs[db] = database{}
+	tx.store.wakeAllConsumers(db)
 }
 
 // put is where every new or changed key passes.
 func (tx *Tx) put(db int, k key) {
 	s := tx.store
+	s.wakeConsumers(db, k.Name())
 	if k.deadline.passed(tx.now) {
 		s.dbs[db].remove(s.epoch, k.Name())
 		return
@@ -119,4 +121,7 @@ func (tx *Tx) put(db int, k key) {
 	s.wake(waiters.Line{DB: db, Space: waiters.Space(k.kind()), Name: k.Name()})
 }
 
-func (tx *Tx) remove(name string) { tx.store.dbs[tx.db].remove(tx.store.epoch, name) }
+func (tx *Tx) remove(name string) {
+	tx.store.dbs[tx.db].remove(tx.store.epoch, name)
+	tx.store.wakeConsumers(tx.db, name)
+}

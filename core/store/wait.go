@@ -9,6 +9,7 @@ import (
 type Wait struct {
 	Space     waiters.Space
 	Names     []string // borrowed
+	Args      []string // borrowed; if not nil, the command to run again instead of this one
 	Tag       string   // borrowed; if not empty, it takes the place of the waiter that has it
 	TimeoutMs int64    // 0: without end
 }
@@ -45,10 +46,14 @@ func (s *Store) RemoveWaiter(w *waiters.Waiter) { s.waiters.Remove(s.epoch, w) }
 // ServeWaiters goes through the lines that changes have woken, in the order of
 // those changes, and offers each head to serve for as long as its key or lock has
 // what it wants. Serving may wake more lines. If serve leaves a waiter in its place,
-// the rest of that line waits too.
+// the rest of that line waits too, except on a stream.
 func (s *Store) ServeWaiters(serve func(*waiters.Waiter)) {
 	for i := 0; i < len(s.woken); i++ { //nolint:intrange // serving appends to it
 		line := s.woken[i]
+		if line.Space == readerSpace || line.Space == consumerSpace {
+			s.offerToAll(line, serve)
+			continue
+		}
 		for head := s.waiters.Head(line); head != nil && head != s.serving && s.canServe(line); head = s.waiters.Head(line) {
 			s.serving = head
 			serve(head)
@@ -56,7 +61,7 @@ func (s *Store) ServeWaiters(serve func(*waiters.Waiter)) {
 		s.serving = nil
 	}
 	clear(s.woken)
-	s.woken = s.woken[:0]
+	s.woken, s.offered = s.woken[:0], nil
 }
 
 func (s *Store) wake(line waiters.Line) {

@@ -23,6 +23,7 @@ const (
 	KindList      Kind = 3
 	KindSet       Kind = 4
 	KindSortedSet Kind = 5
+	KindStream    Kind = 6
 )
 
 var kinds = [...]struct {
@@ -34,6 +35,7 @@ var kinds = [...]struct {
 	KindList:      {"list", func() Collection { return new(List) }},
 	KindSet:       {"set", func() Collection { return new(Set) }},
 	KindSortedSet: {"zset", func() Collection { return new(SortedSet) }},
+	KindStream:    {"stream", func() Collection { return new(Stream) }},
 }
 
 // String returns the name that TYPE gives.
@@ -112,7 +114,10 @@ func (d *Decoder) Collection(kind Kind) Collection {
 		c.decodeElement(d)
 		d.In.Require(c.Len() > before)
 	})
-	if !d.In.Require(c.Len() > 0) {
+	if s, ok := c.(*Stream); ok {
+		s.decodeRest(d)
+	}
+	if !d.In.Require(!Vanishes(c)) {
 		return nil
 	}
 	return c

@@ -176,6 +176,27 @@ func (r *Room) Head(line Line) *Waiter {
 	return r.lines.head(line)
 }
 
+// All yields every waiter, in order of arrival.
+func (r *Room) All() iter.Seq[*Waiter] {
+	return func(yield func(*Waiter) bool) {
+		for p := range r.all.All() {
+			if !yield(p.waiter) {
+				return
+			}
+		}
+	}
+}
+
+// InLine returns all who stand in a line, in order.
+func (r *Room) InLine(line Line) []*Waiter {
+	q := r.lines.get(line.prefix(), line.Name)
+	all := make([]*Waiter, 0, q.Len())
+	for p := range q.All() {
+		all = append(all, p.waiter)
+	}
+	return all
+}
+
 // Len returns the length of a line.
 func (r *Room) Len(line Line) int {
 	q := r.lines.get(line.prefix(), line.Name)

@@ -111,6 +111,9 @@ type Outcome struct {
 	Number uint64
 	Waiter uint64
 	Reply  []byte // empty if the waiter was taken out of the line unserved
+	// Command, if not empty, is what an evicted waiter must send to line up again,
+	// in place of its own: one in which "from now on" still means what it did.
+	Command []byte
 }
 
 // A Receiver is told, in order, what the log brings for one origin. It must

@@ -38,7 +38,7 @@ func RenderNext(dst []byte, r *wire.Reader, protocol Protocol) []byte {
 	} else {
 		dst = appendRESP2(dst, e)
 	}
-	nested := protocol == RESP3 && e.Kind == reply.Pairs
+	nested := protocol == RESP3 && e.Kind == reply.Pairs || protocol == RESP2 && e.Kind == reply.Keyed
 	for i := 0; i < e.Children() && r.Err() == nil; i++ {
 		if nested && i%2 == 0 {
 			dst = redcon.AppendArray(dst, 2)
@@ -65,6 +65,8 @@ func appendRESP2(dst []byte, e reply.Element) []byte {
 		return redcon.AppendNull(dst)
 	case reply.NullArray:
 		return redcon.AppendArray(dst, -1)
+	case reply.Keyed:
+		return redcon.AppendArray(dst, e.Len)
 	default:
 		return redcon.AppendArray(dst, e.Children())
 	}
@@ -83,7 +85,7 @@ func appendRESP3(dst []byte, e reply.Element) []byte {
 		return append(dst, "_\r\n"...)
 	case reply.Set:
 		return appendHeader(dst, '~', e.Len)
-	case reply.Map:
+	case reply.Map, reply.Keyed:
 		return appendHeader(dst, '%', e.Len)
 	case reply.Pairs:
 		return redcon.AppendArray(dst, e.Len)

@@ -21,6 +21,7 @@ func TestRender(t *testing.T) {
 		{func(w writer) { w.Null(); w.NullArray() }, "$-1\r\n*-1\r\n", "_\r\n_\r\n"},
 		{func(w writer) { w.Array(2); w.Array(0); w.Set(1); w.Int(1) }, "*2\r\n*0\r\n*1\r\n:1\r\n", "*2\r\n*0\r\n~1\r\n:1\r\n"},
 		{func(w writer) { w.Map(1); w.Int(1); w.Int(2) }, "*2\r\n:1\r\n:2\r\n", "%1\r\n:1\r\n:2\r\n"},
+		{func(w writer) { w.SetLen(w.Open(reply.Keyed), 1); w.Int(1); w.Int(2) }, "*1\r\n*2\r\n:1\r\n:2\r\n", "%1\r\n:1\r\n:2\r\n"},
 		{
 			func(w writer) {
 				w.Pairs(2)
