@@ -3,7 +3,7 @@
 # The packages that have a file with the build tag $(1).
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*.go' .)))
 
-.PHONY: build run test test-race test-redis test-compose test-long faults lint docs bench
+.PHONY: build run test test-race test-redis test-compose test-long faults lint docs bench failover
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/holdfast ./cmd/holdfast
@@ -34,7 +34,7 @@ test-long:
 # SEED and ONLY that repeat it. Rounds mostly wait, so three run at a time.
 faults:
 	cd test/faults && go test -tags faults -timeout 0 -parallel 3 $(ARGS) \
-		$(if $(ONLY),-run '^$(subst /,$$/^,$(ONLY))$$') $(if $(SEED),-seed $(SEED)) $(if $(DURATION),-duration $(DURATION))
+		$(if $(ONLY),-run '^$(subst /,$$/^,$(ONLY))$$' -every-size) $(if $(SEED),-seed $(SEED)) $(if $(DURATION),-duration $(DURATION))
 
 # Needs golangci-lint v2.
 lint:

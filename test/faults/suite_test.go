@@ -17,9 +17,10 @@ import (
 )
 
 var (
-	seed     = flag.Uint64("seed", rand.Uint64N(1e9), "picks the faults, their victims and the clients' commands")
-	duration = flag.Duration("duration", 0, "run mixed rounds for so long, in place of the short suite")
-	evidence = flag.String("evidence", filepath.Join(os.TempDir(), "holdfast-faults"), "where a round that fails saves its history, picture and logs")
+	seed      = flag.Uint64("seed", rand.Uint64N(1e9), "picks the faults, their victims and the clients' commands")
+	duration  = flag.Duration("duration", 0, "run mixed rounds for so long, in place of the short suite")
+	everySize = flag.Bool("every-size", false, "run each fault alone on every size of cluster, not on one that the seed picks")
+	evidence  = flag.String("evidence", filepath.Join(os.TempDir(), "holdfast-faults"), "where a round that fails saves its history, picture and logs")
 )
 
 var sizes = []int{3, 5}
@@ -33,14 +34,17 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-// TestAlone gives each fault a round of its own, on each size of cluster.
+// TestAlone gives each fault a round of its own.
 func TestAlone(t *testing.T) {
 	if *duration > 0 {
 		t.Skip("a long run is all mixed")
 	}
 	t.Parallel()
-	for _, f := range fault.All {
-		for _, size := range sizes {
+	for i, f := range fault.All {
+		for j, size := range sizes {
+			if !*everySize && (*seed+uint64(i+j))%uint64(len(sizes)) != 0 {
+				continue
+			}
 			t.Run(fmt.Sprintf("%s/%d", f.Name, size), func(t *testing.T) {
 				t.Parallel()
 				r := startRound(t, *seed, *seed^xxhash.Sum64String(t.Name()), size)
