@@ -24,7 +24,7 @@ type session interface {
 // stayAttached keeps the origin supplied with a session until the node stops,
 // and has it give up when there has been no leader for too long.
 func (m *member) stayAttached() {
-	defer m.origin.GiveUp(api.ErrStopping)
+	defer m.giveUp(api.ErrStopping)
 	for leaderless := time.Duration(0); m.ctx.Err() == nil; {
 		ctx, cancel := context.WithCancel(m.ctx)
 		if s, leader := m.findSession(ctx, leaderless); s != nil {
@@ -86,7 +86,14 @@ func (m *member) giveUpInTime(ctx context.Context, leaderless time.Duration, que
 		leaderless += min(time.Since(began), 4*step)
 	}
 	m.config.Logger.Warn("no leader is reachable, so commands are refused")
-	m.origin.GiveUp(api.ErrTryAgain)
+	m.giveUp(api.ErrTryAgain)
+}
+
+// giveUp fails the commands that wait for a leader, and ends the subscriptions,
+// whose silence would otherwise pass for an absence of messages.
+func (m *member) giveUp(refusal error) {
+	m.origin.GiveUp(refusal)
+	m.hub.LoseAll()
 }
 
 // attach opens a session, which ends if another leader appears. It sets queued

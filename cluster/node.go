@@ -9,6 +9,7 @@
 //	forward   carries them from a follower to the leader
 //	leader    proposes them, answers reads, keeps time and membership
 //	replica   the state machine, shared between Raft and readers
+//	pubsub    hands what the replica applies to the node's subscribers
 //	raftfix   hashicorp/raft with its traps defused
 //	logstore, snapshots, datadir, disk   what is stored
 //	peer, control   links between nodes, and the calls made on them
@@ -34,8 +35,10 @@ import (
 	"holdfast/cluster/logstore"
 	"holdfast/cluster/origin"
 	"holdfast/cluster/peer"
+	"holdfast/cluster/pubsub"
 	"holdfast/cluster/replica"
 	"holdfast/cluster/snapshots"
+	"holdfast/fsm/batch"
 )
 
 // ErrRemoved is why a node that has left its cluster no longer serves.
@@ -80,6 +83,8 @@ type Node struct {
 	network   *peer.Network
 	replica   *replica.Replica
 	origin    *origin.Origin
+	hub       *pubsub.Hub
+	audience  audience
 
 	formation formation
 	member    atomic.Pointer[member] // nil until Raft runs
@@ -92,7 +97,8 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{config: config}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
-	n.replica, n.origin = replica.New(n.ctx, n.stop, config.Logger), origin.New(n.fail)
+	n.hub, n.audience = pubsub.New(n.Execute), audience{node: n, hurried: map[string]uint64{}}
+	n.replica, n.origin = replica.New(n.ctx, &n.audience, n.stop, config.Logger), origin.New(n.fail)
 	n.formation.enlisted = make(chan struct{})
 	if err := n.open(); err != nil {
 		_ = n.Close() // err says more
@@ -133,6 +139,7 @@ func (n *Node) openStorage() (secret string, err error) {
 	n.opened = append(n.opened, n.dir)
 	identity := n.dir.Identity()
 	n.self = peer.Member{ID: peer.NewID(identity.Name, identity.Instance), PeerAddr: n.config.PeerAdvertise, ClientAddr: n.config.ClientAddr}
+	n.audience.self = batch.Origin{Member: string(n.self.ID), Boot: identity.Boots}
 	if identity.Removed {
 		return "", ErrRemoved
 	}
@@ -196,6 +203,7 @@ func (n *Node) Close() error {
 	n.stop(api.ErrStopping)
 	n.tasks.Wait()
 	n.origin.Close()
+	n.hub.Close()
 	var errs []error
 	if m := n.member.Load(); m != nil {
 		errs = append(errs, m.raft.Close())

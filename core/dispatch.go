@@ -17,12 +17,22 @@ func (s *State) Apply(cmd wire.Command, ticket Ticket, out *reply.Writer) (waiti
 	args, start := s.args.borrow(cmd.Args), len(out.Buf)
 	if c, err := resolveChain(s.chain[:], args); err != nil {
 		out.Error(err.Error())
+	} else if spec := c[0]; spec.Direct != nil {
+		s.call(spec, out, func() error { return spec.Direct(direct{s, ticket.ID.Origin, resolveChain}, args, out) })
 	} else if wait, waits := s.run(c, cmd.DB, args, out); waits && s.lineUp(ticket, cmd.DB, args, wait, out.Buf[start:]) {
 		out.Buf, waiting = out.Buf[:start], true
 	}
 	s.args.release()
 	s.serveWaiters()
 	return waiting
+}
+
+// direct is what a directHandler works with.
+type direct struct {
+	*State
+	origin string // the node that sent the command
+	// resolve is resolveChain, which a row of the table cannot name: it reads the table.
+	resolve func(room chain, args []string) (chain, error)
 }
 
 func (s *State) run(c chain, db int, args []string, out *reply.Writer) (wait store.Wait, waits bool) {

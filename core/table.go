@@ -10,12 +10,13 @@ import (
 )
 
 type (
-	readHandler  = func(v *store.View, args []string, out *reply.Writer) error
-	writeHandler = func(tx *store.Tx, args []string, out *reply.Writer) error
-	wrapHandler  = func(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) error
+	readHandler   = func(v *store.View, args []string, out *reply.Writer) error
+	writeHandler  = func(tx *store.Tx, args []string, out *reply.Writer) error
+	wrapHandler   = func(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) error
+	directHandler = func(d direct, args []string, out *reply.Writer) error
 )
 
-// A spec is a row of the command table. A data command has one of the three
+// A spec is a row of the command table. A data command has one of the four
 // handlers, which decides its Write or ReadOnly flag; the server's have none.
 type spec struct {
 	Name    string
@@ -26,7 +27,8 @@ type spec struct {
 	Summary string
 	Read    readHandler
 	Write   writeHandler
-	Wrap    wrapHandler // of a write that may run the command at Keys.CommandAt
+	Wrap    wrapHandler   // of a write that may run the command at Keys.CommandAt
+	Direct  directHandler // of an internal write that needs more than a Tx
 
 	info command.Info // what others see of the above
 }
@@ -56,6 +58,8 @@ var table = buildTable(
 	group("set", setCommands, setAlgebraCommands),
 	group("sorted-set", sortedSetCommands, sortedRangeCommands, sortedPopCommands, sortedAlgebraCommands),
 	group("coordination", lockCommands, sequenceCommands, onceCommands, throttleCommands),
+	group("pubsub", subscriptionCommands, notificationCommands),
+	group("transactions", transactionCommands),
 	group("server", databaseCommands),
 )
 

@@ -23,7 +23,7 @@ type Op byte
 const (
 	OpTick       Op = 1 // nothing else; also serves as a barrier
 	OpPart       Op = 2 // carries a batch, or a part of one
-	OpEvict      Op = 3 // withdraws the waiters of a member that has gone quiet
+	OpEvict      Op = 3 // withdraws the waiters and subscribers of a member that has gone quiet
 	OpWallOffset Op = 4 // corrects wall time
 	OpMark       Op = 5 // names a position at which all members compare their state
 )

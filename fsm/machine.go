@@ -53,8 +53,10 @@ func (m *Machine) NextDeadlineUs() (elapsedUs int64, ok bool) { return m.state.N
 // MemoryBytes returns the accounted size of the data.
 func (m *Machine) MemoryBytes() int64 { return m.state.MemoryBytes() }
 
-// HasWaiters reports whether a client of that member stands in line.
-func (m *Machine) HasWaiters(id string) bool { return m.state.HasWaiters(id) }
+// HasClients reports whether a client of that member stands in line or subscribes.
+func (m *Machine) HasClients(id string) bool {
+	return m.state.HasWaiters(id) || m.state.HasSubscribers(id)
+}
 
 // Removed returns the ids of all former members. Removal is final.
 func (m *Machine) Removed() []string { return slices.Clone(m.removed) }

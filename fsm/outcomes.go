@@ -32,12 +32,14 @@ func (m *Machine) announceOutcomes() {
 }
 
 // evict takes all of a member's waiters out of the line. If the member lives
-// after all, their empty outcomes tell it to line them up again.
+// after all, their empty outcomes tell it to line them up again. Its
+// subscribers are dropped, and told so.
 func (m *Machine) evict(id string) {
 	row := m.member(id)
 	if row == nil {
 		return
 	}
+	m.state.DropSubscribers(id)
 	for _, waiter := range m.state.Waiters(id) {
 		if command := m.state.PinnedCommand(waiter); m.state.Withdraw(waiter) {
 			row.keep(waiter.Serial, nil, nil)

@@ -7,8 +7,8 @@ import (
 	"holdfast/fsm"
 )
 
-// evictTheAbsent withdraws the waiters of members that have gone, so that
-// nothing is handed to a client that cannot be told.
+// evictTheAbsent withdraws the waiters and subscribers of members that have gone,
+// so that nothing is handed to a client that cannot be told.
 func (r *Reign) evictTheAbsent() {
 	ticker := time.NewTicker(r.ElectionTimeout / 5)
 	defer ticker.Stop()
@@ -28,7 +28,7 @@ func (r *Reign) evictTheAbsent() {
 
 func (r *Reign) evict(gone func(peer.Member) bool) error {
 	for _, m := range r.roster().All() {
-		if gone(m) && r.hasWaiters(m.ID) {
+		if gone(m) && r.hasClients(m.ID) {
 			if err := r.commit(fsm.Entry{Op: fsm.OpEvict, Member: string(m.ID)}); err != nil {
 				return err
 			}
@@ -52,9 +52,9 @@ func (r *Reign) absent(m peer.Member) bool {
 	return health.Dead() || time.Since(health.HeardAt) > r.Silence || time.Since(since) > r.Silence
 }
 
-func (r *Reign) hasWaiters(id peer.ID) (has bool) {
+func (r *Reign) hasClients(id peer.ID) (has bool) {
 	_ = r.Replica.View(func(m *fsm.Machine) error { // an unavailable replica has none
-		has = m.HasWaiters(string(id))
+		has = m.HasClients(string(id))
 		return nil
 	})
 	return has

@@ -25,6 +25,7 @@
 //	install.go     A leader that vanishes while it sends a snapshot blocks the follower.
 //	newvoter.go    A voter that missed a promotion refuses the promoted node its vote.
 //	waiting.go     The backoff to a dead follower grows to 10 s.
+//	tell.go        A follower hears of a commit only with the next append, and its subscribers wait.
 //	pieces.go      An append has no limit in bytes.
 //	stall.go       A leader whose disk hangs keeps sending heartbeats.
 //	stream.go      A stale pooled connection costs an election; calls to a silent peer outlast Shutdown.

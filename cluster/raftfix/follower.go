@@ -19,6 +19,7 @@ type follower struct {
 	mu      sync.Mutex
 	heardAt time.Time // the last answer to a heartbeat
 	match   uint64
+	news    commitNews
 }
 
 // heartbeat also ends transfers to a peer that has fallen silent, whose own
@@ -41,14 +42,18 @@ func (f *follower) heartbeat(address raft.ServerAddress, request *raft.AppendEnt
 }
 
 func (f *follower) append(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
+	err := f.send(address, request, response)
+	if err == nil && response.Success {
+		f.accepted(address, request)
+	}
+	return err
+}
+
+func (f *follower) send(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
 	if f.transport.node.Stalled() {
 		return errStalled
 	}
-	err := f.transport.overFreshConnection(func() error { return f.transport.bulk.AppendEntries(f.id, address, request, response) })
-	if err == nil && response.Success {
-		f.confirm(lastVouched(request))
-	}
-	return err
+	return f.transport.overFreshConnection(func() error { return f.transport.bulk.AppendEntries(f.id, address, request, response) })
 }
 
 func (f *follower) install(address raft.ServerAddress, request *raft.InstallSnapshotRequest,

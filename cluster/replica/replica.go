@@ -42,6 +42,7 @@ type Replica struct {
 	mu        sync.RWMutex
 	machine   *fsm.Machine // nil while restoring, and after a failure
 	listeners listeners
+	audience  Audience
 
 	progressMu sync.Mutex
 	progress   Progress
@@ -55,10 +56,9 @@ type Replica struct {
 
 // New returns an empty replica. It calls fatal, and applies nothing more, if it
 // meets an entry or a snapshot that it cannot read.
-func New(ctx context.Context, fatal func(error), logger hclog.Logger) *Replica {
-	r := &Replica{ctx: ctx, fatal: fatal, logger: logger, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
-	r.machine = fsm.New(&r.listeners)
-	r.machine.OnPanic(r.logPanic)
+func New(ctx context.Context, audience Audience, fatal func(error), logger hclog.Logger) *Replica {
+	r := &Replica{ctx: ctx, audience: audience, fatal: fatal, logger: logger, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
+	r.adopt(fsm.New(&r.listeners))
 	r.removed.Store(new([]string))
 	return r
 }
@@ -172,6 +172,7 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	defer r.restoring.Store(false)
 	r.mu.Lock()
 	r.machine = nil
+	r.audience.Skip()
 	r.mu.Unlock()
 
 	machine, err := fsm.Restore(interruptible{ctx: r.ctx, source: source}, &r.listeners)
@@ -181,8 +182,7 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.machine = machine
-	r.machine.OnPanic(r.logPanic)
+	r.adopt(machine)
 	r.removed.Store(new(machine.Removed()))
 	r.report(func(p *Progress) {
 		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index}

@@ -102,11 +102,12 @@ func (db *database) put(epoch tree.Epoch, k key) (replaced bool) {
 	return replaced
 }
 
-func (db *database) remove(epoch tree.Epoch, name string) {
-	if old, found := db.keys.Remove(epoch, tree.Hash(name), name); found {
+func (db *database) remove(epoch tree.Epoch, name string) (old key, found bool) {
+	if old, found = db.keys.Remove(epoch, tree.Hash(name), name); found {
 		db.bytes -= old.bytes()
 		db.moveDeadline(epoch, name, old.deadline, Never)
 	}
+	return old, found
 }
 
 func (db *database) moveDeadline(epoch tree.Epoch, name string, from, to Deadline) {

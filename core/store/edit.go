@@ -46,6 +46,9 @@ type edit struct {
 	before      key    // without a value if the key is missing
 	bytesBefore int64
 	collection  value.Collection // before.value itself, unless a snapshot shares that
+
+	notified  bool // the command has reported an event of the key
+	announced bool // the store has reported that it was made or emptied
 }
 
 func open[T any, C interface {
@@ -71,7 +74,7 @@ func open[T any, C interface {
 		c = new(*c)
 	}
 	c.Open(tx.store.epoch)
-	tx.edits = append(tx.edits, edit{name, k, c.Bytes(), c})
+	tx.edits = append(tx.edits, edit{name: name, before: k, bytesBefore: c.Bytes(), collection: c})
 	return c, checkRoom(c, adding)
 }
 
@@ -99,11 +102,12 @@ func (tx *Tx) settleEdit(e *edit) {
 		// It changed in place, so the database is about to refund its new size.
 		tx.store.dbs[tx.db].bytes += c.Bytes() - e.bytesBefore
 	}
+	tx.announce(e)
 	switch {
 	case value.Vanishes(c):
 		tx.remove(e.name)
 	case k.value == nil:
-		tx.put(tx.db, valueKey(e.name, c, Never))
+		tx.enter(tx.db, valueKey(e.name, c, Never))
 	default:
 		k.value = c
 		tx.putEdited(k)

@@ -10,7 +10,8 @@ import (
 
 // A snapshot is one stream (see package record): the time, the source of
 // chance and the latest version; for each database, its keys; the waiters; the
-// locks; the sequences; and the requests.
+// locks; the sequences; the requests; the subscriptions and the classes of events
+// that they get; and what WATCH needs to know of deletions and swaps.
 // A key is its name, its kind, its version, its deadline and its value.
 
 // Frozen is the store as it once was. It may be used beside anything.
@@ -43,6 +44,12 @@ func (f *Frozen) Records() iter.Seq[[]byte] {
 		c.locks.Encode(out)
 		c.sequences.Encode(out)
 		c.requests.Encode(out)
+		c.topics.Encode(out)
+		out.Uint(uint64(c.notifying))
+		c.deleted.Encode(out)
+		for _, version := range c.swappedAt {
+			out.Uint(version)
+		}
 		out.Close()
 	}
 }
@@ -85,6 +92,14 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 	s.locks.Decode(s.epoch, in)
 	s.sequences.Decode(s.epoch, in)
 	s.requests.Decode(s.epoch, in)
+	s.topics.Decode(s.epoch, in)
+	notifying := in.Uint()
+	in.Require(notifying <= allEventClasses)
+	s.notifying = EventClass(notifying)
+	s.deleted.Decode(in)
+	for db := range s.swappedAt {
+		s.swappedAt[db] = in.Uint()
+	}
 	if err := in.End(); err != nil {
 		return nil, err
 	}

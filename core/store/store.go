@@ -1,6 +1,6 @@
 // Package store is the data that commands work on: sixteen databases of keys
 // with their deadlines, locks and sequences; the requests that ran once; the
-// waiters; the time; and the source of chance.
+// waiters; the subscriptions; the time; and the source of chance.
 //
 // A command that reads gets a [View], which cannot change anything. A command
 // that writes gets a [Tx], which keeps the books once for all commands: type
@@ -15,10 +15,12 @@ package store
 import (
 	"math"
 
+	"holdfast/core/deletions"
 	"holdfast/core/locks"
 	"holdfast/core/random"
 	"holdfast/core/requests"
 	"holdfast/core/sequences"
+	"holdfast/core/topics"
 	"holdfast/core/tree"
 	"holdfast/core/waiters"
 	"holdfast/core/wire"
@@ -38,7 +40,10 @@ type contents struct {
 	locks     locks.Table
 	sequences sequences.Table
 	requests  requests.Table
+	topics    topics.Table
 	notifying EventClass
+	deleted   deletions.Record       // bounded, and not accounted
+	swappedAt [wire.Databases]uint64 // the version of each database's latest SWAPDB
 }
 
 // A Store is the live data. The zero value is empty.
@@ -48,7 +53,7 @@ type Store struct {
 	woken   []waiters.Line        // lines whose heads may now be served, oldest first
 	offered map[waiters.Line]bool // the streams' lines that have been gone through
 	serving *waiters.Waiter       // the one whose command runs again, if any
-	events  []Event               // not yet published
+	hear    func(topics.Notice)   // may be nil
 }
 
 // Now returns the time of the last Advance.
@@ -63,7 +68,7 @@ func (s *Store) Advance(now Moment, seed uint64) {
 		db := &s.dbs[i]
 		for ; budget > 0 && db.nextDeadline().passed(now); budget-- {
 			s.wakeConsumers(i, db.deadlines.At(0).Name())
-			db.remove(s.epoch, db.deadlines.At(0).Name())
+			s.discard(i, db.deadlines.At(0).Name())
 		}
 	}
 }
@@ -87,7 +92,7 @@ func (s *Store) NextDeadlineUs() (elapsedUs int64, ok bool) {
 
 // MemoryBytes returns the accounted size of the contents.
 func (s *Store) MemoryBytes() int64 {
-	total := s.waiters.Bytes() + s.locks.Bytes() + s.sequences.Bytes() + s.requests.Bytes()
+	total := s.waiters.Bytes() + s.locks.Bytes() + s.sequences.Bytes() + s.requests.Bytes() + s.topics.Bytes()
 	for i := range s.dbs {
 		total += s.dbs[i].bytes
 	}

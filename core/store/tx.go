@@ -100,19 +100,27 @@ func (tx *Tx) Move(name string, db int) (moved bool) {
 	return true
 }
 
-// Flush empties any one database, in O(1).
+// Flush empties any one database, in bounded time.
 func (tx *Tx) Flush(db int) {
 	tx.settle()
+	tx.store.recordAll(db, 0)
 	tx.store.dbs[db] = database{}
 	tx.store.wakeAllConsumers(db)
 }
 
-// put is where every new or changed key passes.
 func (tx *Tx) put(db int, k key) {
+	if !k.deadline.passed(tx.now) {
+		tx.store.announceIfNew(db, k.Name())
+	}
+	tx.enter(db, k)
+}
+
+// enter is where every new or changed key passes.
+func (tx *Tx) enter(db int, k key) {
 	s := tx.store
 	s.wakeConsumers(db, k.Name())
 	if k.deadline.passed(tx.now) {
-		s.dbs[db].remove(s.epoch, k.Name())
+		s.discard(db, k.Name())
 		return
 	}
 	s.version++
@@ -122,6 +130,6 @@ func (tx *Tx) put(db int, k key) {
 }
 
 func (tx *Tx) remove(name string) {
-	tx.store.dbs[tx.db].remove(tx.store.epoch, name)
+	tx.store.discard(tx.db, name)
 	tx.store.wakeConsumers(tx.db, name)
 }

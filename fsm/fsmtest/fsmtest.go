@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"time"
 
+	"holdfast/core/topics"
 	"holdfast/core/wire"
 	"holdfast/fsm"
 	"holdfast/fsm/batch"
@@ -26,6 +27,7 @@ type Machine struct {
 	elapsedUs int64
 	batches   uint64
 	reads     uint64
+	notices   []topics.Notice
 }
 
 // New returns an empty machine. A twin is replaced by a restored snapshot of
@@ -60,6 +62,13 @@ func (m *Machine) TakeOutcomes() []batch.Outcome {
 	outcomes := m.inbox.outcomes
 	m.inbox.outcomes = nil
 	return outcomes
+}
+
+// TakeNotices returns what there has been for subscribers since the last call.
+func (m *Machine) TakeNotices() []topics.Notice {
+	notices := m.notices
+	m.notices = nil
+	return notices
 }
 
 // Advance moves the clock on and, as a leader does, logs a tick at each
@@ -107,6 +116,7 @@ func (m *Machine) log(entry fsm.Entry) {
 	at := m.machine.Applied()
 	at.Index++
 	entry.ElapsedUs, entry.Seed = m.elapsedUs, at.Index
+	m.machine.OnNotice(func(_ batch.Origin, notice topics.Notice) { m.notices = append(m.notices, notice) })
 	check(m.machine.Apply(at, entry.Encode()))
 	if m.twin {
 		var snapshot bytes.Buffer

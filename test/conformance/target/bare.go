@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"holdfast/cluster/api"
+	"holdfast/cluster/pubsub"
+	"holdfast/core/topics"
 	"holdfast/fsm/batch"
 	"holdfast/fsm/fsmtest"
 	"holdfast/server"
@@ -29,7 +31,8 @@ func Twin(t *testing.T, password string) Target {
 }
 
 func serve(t *testing.T, password string, b *backend) Target {
-	b.t, b.waiters = t, map[uint64]*waiter{}
+	b.t, b.waiters, b.Hub = t, map[uint64]*waiter{}, pubsub.New(b.Execute)
+	t.Cleanup(b.Close)
 	listener, err := net.Listen("tcp", harness.Loopback(0))
 	if err != nil {
 		t.Fatal(err)
@@ -53,6 +56,7 @@ func serve(t *testing.T, password string, b *backend) Target {
 // A backend stands in for the cluster beneath a server.
 type backend struct {
 	noRaft
+	*pubsub.Hub
 	t *testing.T
 
 	mu      sync.Mutex
@@ -66,6 +70,7 @@ type effect struct {
 	Result      batch.Result
 	Waiter      uint64
 	Outcomes    []batch.Outcome
+	Notices     []topics.Notice
 	Digest      string
 	MemoryBytes int64
 }
@@ -104,7 +109,7 @@ func (b *backend) change(what string, call func(*fsmtest.Machine)) {
 func (b *backend) step(what string, call func(*fsmtest.Machine) effect) effect {
 	observe := func(m *fsmtest.Machine) effect {
 		e := call(m)
-		e.Outcomes = m.TakeOutcomes()
+		e.Outcomes, e.Notices = m.TakeOutcomes(), m.TakeNotices()
 		if b.twin != nil {
 			e.Digest, e.MemoryBytes = m.Digest(), m.MemoryBytes()
 		}
@@ -116,6 +121,9 @@ func (b *backend) step(what string, call func(*fsmtest.Machine) effect) effect {
 			b.t.Errorf("the twin differs after %.200q:\nbare: %+v\ntwin: %+v", what, e, twin)
 			b.twin = nil
 		}
+	}
+	for _, notice := range e.Notices {
+		b.Hear(notice)
 	}
 	return e
 }
