@@ -1,6 +1,8 @@
 package core
 
 import (
+	"errors"
+	"math"
 	"strconv"
 
 	"holdfast/core/command"
@@ -20,11 +22,18 @@ var databaseCommands = []spec{
 		Syntax: "[ASYNC|SYNC]", Summary: "Removes every key of the selected database."},
 	{Name: "flushall", Arity: -1, Write: flushall,
 		Syntax: "[ASYNC|SYNC]", Summary: "Removes every key of every database."},
+	{Name: "swapdb", Arity: 3, Flags: fast, Write: swapdb,
+		Syntax: "index1 index2", Summary: "Exchanges the keys of two databases."},
 	{Name: "time", Arity: 1, Flags: fast, Read: wallTime,
 		Summary: "Gives the cluster's Unix time, as seconds and microseconds."},
 	{Name: KeyspaceStats, Arity: 1, Flags: command.Internal, Read: keyspaceStats,
 		Summary: "Counts the keys and the deadlines of each database."},
 }
+
+var (
+	errFirstDatabase  = errors.New("ERR invalid first DB index")
+	errSecondDatabase = errors.New("ERR invalid second DB index")
+)
 
 func dbsize(v *store.View, _ []string, out *reply.Writer) error {
 	count, _ := v.Count(v.DB())
@@ -47,6 +56,23 @@ func flush(tx *store.Tx, args []string, from, to int, out *reply.Writer) error {
 	}
 	for db := from; db < to; db++ {
 		tx.Flush(db)
+	}
+	out.OK()
+	return nil
+}
+
+func swapdb(tx *store.Tx, args []string, out *reply.Writer) error {
+	first, firstErr := parseIntBetween(args[1], math.MinInt32, math.MaxInt32)
+	second, secondErr := parseIntBetween(args[2], math.MinInt32, math.MaxInt32)
+	switch {
+	case firstErr != nil:
+		return errFirstDatabase
+	case secondErr != nil:
+		return errSecondDatabase
+	case !isDatabase(first) || !isDatabase(second):
+		return errNoSuchDatabase
+	case first != second:
+		tx.Swap(int(first), int(second))
 	}
 	out.OK()
 	return nil

@@ -15,6 +15,14 @@ var expiryCommands = []spec{
 		Syntax: "key seconds [NX|XX|GT|LT]", Summary: "Gives a key a time to live, in seconds."},
 	{Name: "pexpire", Arity: -3, Flags: fast, Keys: firstKey, Write: expire(inMilliseconds),
 		Syntax: "key milliseconds [NX|XX|GT|LT]", Summary: "Gives a key a time to live, in milliseconds."},
+	{Name: "expireat", Arity: -3, Flags: fast, Keys: firstKey, Write: expire(atUnixSeconds),
+		Syntax: "key unix-time-seconds [NX|XX|GT|LT]", Summary: "Makes a key expire at a Unix time, in seconds."},
+	{Name: "pexpireat", Arity: -3, Flags: fast, Keys: firstKey, Write: expire(atUnixMilliseconds),
+		Syntax: "key unix-time-milliseconds [NX|XX|GT|LT]", Summary: "Makes a key expire at a Unix time, in milliseconds."},
+	{Name: "expiretime", Arity: 2, Flags: fast, Keys: firstKey, Read: ttl(atUnixSeconds),
+		Syntax: "key", Summary: "Gives the Unix second at which a key expires: -1 if it never does, -2 if it is missing."},
+	{Name: "pexpiretime", Arity: 2, Flags: fast, Keys: firstKey, Read: ttl(atUnixMilliseconds),
+		Syntax: "key", Summary: "Gives the Unix millisecond at which a key expires: -1 if it never does, -2 if it is missing."},
 	{Name: "ttl", Arity: 2, Flags: fast, Keys: firstKey, Read: ttl(inSeconds),
 		Syntax: "key", Summary: "Gives the seconds that a key has left: -1 if it never expires, -2 if it is missing."},
 	{Name: "pttl", Arity: 2, Flags: fast, Keys: firstKey, Read: ttl(inMilliseconds),
@@ -65,6 +73,55 @@ func (f timeForm) parse(commandName, arg string, lowest int64, now Moment) (stor
 	return now.After(ms), nil
 }
 
+// show is the inverse of parse, to the nearest unit, for a deadline that has not passed.
+func (f timeForm) show(deadline store.Deadline, now Moment) int64 {
+	ms := deadline.RemainingMs(now)
+	if f.absolute {
+		ms = deadline.UnixMs(now)
+	}
+	return int64((uint64(ms) + uint64(f.unitMs/2)) / uint64(f.unitMs))
+}
+
+func parseTimeForm(arg string) (form timeForm, ok bool) {
+	switch {
+	case is(arg, "ex"):
+		return inSeconds, true
+	case is(arg, "px"):
+		return inMilliseconds, true
+	case is(arg, "exat"):
+		return atUnixSeconds, true
+	case is(arg, "pxat"):
+		return atUnixMilliseconds, true
+	}
+	return form, false
+}
+
+// An expiryOption is the EX, PX, EXAT or PXAT of SET and GETEX. The zero value is none.
+type expiryOption struct {
+	form timeForm
+	time string
+}
+
+func (o *expiryOption) given() bool { return o.form != timeForm{} }
+
+// take reads the first two of args, and reports whether they are this option.
+// As in Redis, it may be repeated in the same form.
+func (o *expiryOption) take(args []string) bool {
+	form, ok := parseTimeForm(args[0])
+	if !ok || len(args) < 2 || o.given() && o.form != form {
+		return false
+	}
+	*o = expiryOption{form, args[1]}
+	return true
+}
+
+func (o *expiryOption) deadline(commandName string, now Moment) (store.Deadline, error) {
+	if !o.given() {
+		return store.Never, nil
+	}
+	return o.form.parse(commandName, o.time, 1, now)
+}
+
 // expireConditions are the options of EXPIRE.
 type expireConditions struct{ nx, xx, gt, lt bool }
 
@@ -108,16 +165,22 @@ func expire(form timeForm) writeHandler {
 		}
 		info, found := tx.Info(args[1])
 		applies := found && !conditions.forbid(info.Deadline, deadline)
-		switch {
-		case !applies:
-		case deadline.RemainingMs(tx.Now()) <= 0:
-			tx.Delete(args[1])
-		default:
-			tx.SetDeadline(args[1], deadline)
+		if applies {
+			setDeadline(tx, args[1], deadline)
 		}
 		out.Bool(applies)
 		return nil
 	}
+}
+
+// setDeadline takes a key that exists, and removes it if the deadline is not ahead.
+func setDeadline(tx *store.Tx, name string, deadline store.Deadline) {
+	if deadline.RemainingMs(tx.Now()) <= 0 {
+		deleteKey(tx, name)
+		return
+	}
+	tx.SetDeadline(name, deadline)
+	tx.Notify(store.GenericEvent, "expire", name)
 }
 
 func ttl(form timeForm) readHandler {
@@ -128,19 +191,22 @@ func ttl(form timeForm) readHandler {
 		case info.Deadline == store.Never:
 			out.Int(-1)
 		default:
-			ms, unit := uint64(info.Deadline.RemainingMs(v.Now())), uint64(form.unitMs)
-			out.Int(int64((ms + unit/2) / unit))
+			out.Int(form.show(info.Deadline, v.Now()))
 		}
 		return nil
 	}
 }
 
 func persist(tx *store.Tx, args []string, out *reply.Writer) error {
-	info, _ := tx.Info(args[1])
-	expires := info.Deadline != store.Never
-	if expires {
-		tx.SetDeadline(args[1], store.Never)
-	}
-	out.Bool(expires)
+	out.Bool(clearDeadline(tx, args[1]))
 	return nil
+}
+
+func clearDeadline(tx *store.Tx, name string) (hadOne bool) {
+	info, _ := tx.Info(name)
+	if hadOne = info.Deadline != store.Never; hadOne {
+		tx.SetDeadline(name, store.Never)
+		tx.Notify(store.GenericEvent, "persist", name)
+	}
+	return hadOne
 }

@@ -3,11 +3,13 @@ package core
 import (
 	"errors"
 	"fmt"
+
+	"holdfast/core/value"
 )
 
 // The limits decide replies, so they are part of the log's meaning.
 const (
-	maxValueBytes = 512 << 20
+	maxValueBytes = value.MaxTextBytes
 	maxReplyBytes = 1 << 30
 	// replyElementBytes counts toward maxReplyBytes for each element's framing.
 	replyElementBytes = 16
@@ -15,10 +17,18 @@ const (
 	maxRepeatedDraws = 1_000_000
 	// maxRepeatedMembers bounds the work that comes of naming an input again and again.
 	maxRepeatedMembers = 1_000_000
-	// A glob can cost its length for each byte of each name. One longer than
-	// freePatternBytes is refused once that could come to maxPatternSteps.
-	freePatternBytes = 256
-	maxPatternSteps  = 1 << 28
+	// A glob can cost its length for each byte of each name. It is refused once
+	// it has taken spareGlobSteps more than globStepsPerByte of the names so far.
+	globStepsPerByte = 16
+	spareGlobSteps   = 1 << 25
+	// maxScanCount bounds the work of one call of SCAN, whose COUNT is only a hint.
+	maxScanCount = 100_000
+	// maxSubsequenceCells bounds LCS, whose time is the product of two lengths.
+	maxSubsequenceCells = 1 << 26
+	// maxSortBytes bounds the names and values that SORT looks up for BY and GET.
+	// Each look-up counts for sortLookupBytes more.
+	maxSortBytes    = 1 << 30
+	sortLookupBytes = 128
 	// maxServedBytes bounds the replies that one command brings about for waiters
 	// that store what they take or read a stream, since each of those gets a copy.
 	maxServedBytes = 1 << 30
@@ -28,11 +38,13 @@ const (
 )
 
 var (
-	errValueTooLarge  = errors.New("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
-	errReplyTooLarge  = errors.New("ERR the reply would exceed the limit of 1 GiB; ask for it in parts")
-	errServedTooMuch  = errors.New("ERR the waiters served by one command have passed the limit of 1 GiB of replies; nothing was done for this one")
-	errWrappedTooDeep = fmt.Errorf("ERR ONCE and LOCK.GUARD nest beyond the limit of %d", maxWrappers)
-	errPatternTooLong = fmt.Errorf("ERR the pattern is too long for these keys; the limit for any keys is %d bytes", freePatternBytes)
-	errTooManyDraws   = fmt.Errorf("ERR value is out of range, the limit for a negative count is -%d", maxRepeatedDraws)
-	errTooManyRepeats = fmt.Errorf("ERR input keys named more than twice exceed the limit of %d members; use WEIGHTS instead", maxRepeatedMembers)
+	errValueTooLarge      = errors.New("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+	errReplyTooLarge      = errors.New("ERR the reply would exceed the limit of 1 GiB; ask for it in parts")
+	errServedTooMuch      = errors.New("ERR the waiters served by one command have passed the limit of 1 GiB of replies; nothing was done for this one")
+	errWrappedTooDeep     = fmt.Errorf("ERR ONCE and LOCK.GUARD nest beyond the limit of %d", maxWrappers)
+	errPatternTooCostly   = fmt.Errorf("ERR matching the pattern exceeds the limit of %d steps, and %d for each byte of the names", spareGlobSteps, globStepsPerByte)
+	errSubsequenceTooLong = fmt.Errorf("ERR the product of the two lengths exceeds the limit of %d for LCS", maxSubsequenceCells)
+	errSortTooLarge       = errors.New("ERR the look-ups and results of SORT exceed the limit of 1 GiB; use LIMIT, or fewer GETs")
+	errTooManyDraws       = fmt.Errorf("ERR value is out of range, the limit for a negative count is -%d", maxRepeatedDraws)
+	errTooManyRepeats     = fmt.Errorf("ERR input keys named more than twice exceed the limit of %d members; use WEIGHTS instead", maxRepeatedMembers)
 )

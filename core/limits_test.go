@@ -36,7 +36,7 @@ func TestSmallCommandsCannotAskForUnboundedWork(t *testing.T) {
 		want string
 	}{
 		{repeated("MGET", "text", 2000), "!" + errReplyTooLarge.Error()},
-		{[]string{"KEYS", "*" + large[:1<<19] + "y"}, "!" + errPatternTooLong.Error()},
+		{[]string{"KEYS", "*" + large[:1<<19] + "y"}, "!" + errPatternTooCostly.Error()},
 		{strings.Fields("SRANDMEMBER large -2000"), "!" + errReplyTooLarge.Error()},
 		{strings.Fields("SRANDMEMBER set -1000000000"), "!" + errTooManyDraws.Error()},
 		{strings.Fields("SRANDMEMBER missing -1000000000"), "[]"},

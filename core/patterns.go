@@ -12,19 +12,35 @@ import (
 // A namespace yields those of a database's names that match.
 type namespace = func(v *store.View, match func(name string) bool) iter.Seq[string]
 
+// A nameFilter matches names against a glob pattern, until that is too much work.
+type nameFilter struct {
+	pattern   string
+	stepsLeft int
+}
+
+func newNameFilter(pattern string) nameFilter { return nameFilter{pattern, spareGlobSteps} }
+
+func (f *nameFilter) match(name string) bool {
+	if f.stepsLeft < 0 {
+		return false
+	}
+	f.stepsLeft += globStepsPerByte * len(name)
+	return glob.MatchWithin(f.pattern, name, &f.stepsLeft)
+}
+
+// err reports that the filter gave up, so that its answers are worthless.
+func (f *nameFilter) err() error {
+	if f.stepsLeft < 0 {
+		return errPatternTooCostly
+	}
+	return nil
+}
+
 // matching returns the names that match a glob pattern, unless that is too much work.
 func matching(v *store.View, names namespace, pattern string) ([]string, error) {
-	stepsLeft := maxPatternSteps
-	found := slices.Collect(names(v, func(name string) bool {
-		if len(pattern) > freePatternBytes && stepsLeft >= 0 {
-			stepsLeft -= len(pattern) * len(name)
-		}
-		return stepsLeft >= 0 && glob.Match(pattern, name)
-	}))
-	if stepsLeft < 0 {
-		return nil, errPatternTooLong
-	}
-	return found, nil
+	filter := newNameFilter(pattern)
+	found := slices.Collect(names(v, filter.match))
+	return found, filter.err()
 }
 
 // listNames makes the handler that gives the names, sorted, that match an optional pattern.

@@ -24,7 +24,7 @@ var (
 // randomCommand follows a command's Syntax loosely, so that most are valid and some are not.
 func randomCommand(chance *rand.Rand, info *command.Info) []string {
 	pick := func(from []string) string { return from[chance.IntN(len(from))] }
-	args, skipping := []string{info.Name}, 0
+	args, skipping := strings.Split(info.Name, "|"), 0
 	for _, word := range strings.Fields(info.Syntax) {
 		opens, closes := strings.Count(word, "["), strings.Count(word, "]")
 		if skipping > 0 || opens > 0 && chance.IntN(3) > 0 {
@@ -33,12 +33,16 @@ func randomCommand(chance *rand.Rand, info *command.Info) []string {
 		}
 		switch word = pick(strings.Split(strings.Trim(word, "[]"), "|")); word {
 		case "...":
-		case "key", "source", "destination":
+		case "key", "key1", "key2", "newkey", "destkey", "source", "destination":
 			args = append(args, pick(someKeys))
 		case "numkeys":
 			args = append(args, "1")
 		case "min", "max":
 			args = append(args, pick(someBounds))
+		case "bit":
+			args = append(args, pick(someNumbers[:3]))
+		case "encoding":
+			args = append(args, pick([]string{"u8", "i64"}))
 		case "name":
 			args = append(args, pick(someKeys[:2]))
 		case "token":
@@ -62,8 +66,14 @@ func randomCommand(chance *rand.Rand, info *command.Info) []string {
 
 func dataCommands() (infos []*command.Info) {
 	for _, info := range Commands() {
-		if !info.Flags.Has(command.Local) {
+		switch {
+		case info.Flags.Has(command.Local):
+		case info.Subcommands == nil:
 			infos = append(infos, info)
+		default:
+			for i := range info.Subcommands {
+				infos = append(infos, &info.Subcommands[i])
+			}
 		}
 	}
 	return infos
@@ -97,7 +107,7 @@ func TestRandomCommandsAgreeWithARestoredTwin(t *testing.T) {
 			}
 			args := randomCommand(chance, info)
 			got, want := s.doArgs(args...), twin.doArgs(args...)
-			succeeded[args[0]] = succeeded[args[0]] || !strings.HasPrefix(got, "!")
+			succeeded[info.Name] = succeeded[info.Name] || !strings.HasPrefix(got, "!")
 			if got != want || s.outcomes() != twin.outcomes() || s.MemoryBytes() != twin.MemoryBytes() ||
 				got == "!"+errPanicked.Error() || got == show(nil) {
 				t.Fatalf("seed %d, step %d: %.20q gives %.80q and %d bytes; the twin, %.80q and %d",

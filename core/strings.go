@@ -1,14 +1,13 @@
 package core
 
 import (
-	"errors"
-	"math"
-	"strconv"
-
 	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/store"
+	"holdfast/core/value"
 )
+
+var keysAndValues = command.Keys{First: 1, Last: -1, Step: 2}
 
 var stringCommands = []spec{
 	{Name: "get", Arity: 2, Flags: fast, Keys: firstKey, Read: get,
@@ -28,34 +27,78 @@ var stringCommands = []spec{
 		Syntax: "key milliseconds value", Summary: "Stores a string with a time to live, in milliseconds."},
 	{Name: "setnx", Arity: 3, Flags: grows | fast, Keys: firstKey, Write: setnx,
 		Syntax: "key value", Summary: "Stores a string, unless the key exists."},
-	{Name: "mset", Arity: -3, Flags: grows, Keys: command.Keys{First: 1, Last: -1, Step: 2}, Write: mset,
+	{Name: "mset", Arity: -3, Flags: grows, Keys: keysAndValues, Write: mset,
 		Syntax: "key value [key value ...]", Summary: "Stores several strings in one step."},
-	{Name: "append", Arity: 3, Flags: grows | fast, Keys: firstKey, Write: appendText,
-		Syntax: "key value", Summary: "Adds to the end of a string, and gives its new length."},
-	{Name: "incr", Arity: 2, Flags: grows | fast, Keys: firstKey, Write: incr,
-		Syntax: "key", Summary: "Adds one to a counter, which starts at 0."},
-	{Name: "decr", Arity: 2, Flags: grows | fast, Keys: firstKey, Write: decr,
-		Syntax: "key", Summary: "Takes one from a counter, which starts at 0."},
-	{Name: "incrby", Arity: 3, Flags: grows | fast, Keys: firstKey, Write: incrby,
-		Syntax: "key increment", Summary: "Adds an integer to a counter, which starts at 0."},
-	{Name: "decrby", Arity: 3, Flags: grows | fast, Keys: firstKey, Write: decrby,
-		Syntax: "key decrement", Summary: "Takes an integer from a counter, which starts at 0."},
+	{Name: "msetnx", Arity: -3, Flags: grows, Keys: keysAndValues, Write: msetnx,
+		Syntax: "key value [key value ...]", Summary: "Stores several strings in one step, unless any of the keys exists."},
+	{Name: "getdel", Arity: 2, Flags: fast, Keys: firstKey, Write: getdel,
+		Syntax: "key", Summary: "Removes a key, and gives the string that it held."},
+	{Name: "getex", Arity: -2, Flags: fast, Keys: firstKey, Write: getex,
+		Syntax:  "key [EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|PERSIST]",
+		Summary: "Gives a key's string, and sets or takes away its time to live."},
 }
-
-var errDecrementOverflow = errors.New("ERR decrement would overflow")
 
 func get(v *store.View, args []string, out *reply.Writer) error {
 	text, found, err := v.Text(args[1])
 	if err != nil {
 		return err
 	}
-	writeOptional(out, text, found)
+	writeText(out, &text, found)
+	return nil
+}
+
+func writeText(out *reply.Writer, text *value.TextView, found bool) {
+	if found {
+		writeTextRange(out, text, 0, text.Len())
+	} else {
+		out.Null()
+	}
+}
+
+func writeTextRange(out *reply.Writer, text *value.TextView, from, to int) {
+	out.OpenBulk(to - from)
+	out.Buf = text.AppendRange(out.Buf, from, to)
+}
+
+func getdel(tx *store.Tx, args []string, out *reply.Writer) error {
+	err := get(&tx.View, args, out)
+	if err == nil {
+		deleteKey(tx, args[1])
+	}
+	return err
+}
+
+func getex(tx *store.Tx, args []string, out *reply.Writer) error {
+	var expiry expiryOption
+	var persists bool
+	for rest := args[2:]; len(rest) > 0; {
+		switch {
+		case is(rest[0], "persist") && !expiry.given():
+			persists, rest = true, rest[1:]
+		case !persists && expiry.take(rest):
+			rest = rest[2:]
+		default:
+			return errSyntax
+		}
+	}
+	name := args[1]
+	if err := get(&tx.View, args, out); err != nil || !tx.Exists(name) {
+		return err
+	}
+	switch deadline, err := expiry.deadline(args[0], tx.Now()); {
+	case err != nil:
+		return err
+	case persists:
+		clearDeadline(tx, name)
+	case expiry.given():
+		setDeadline(tx, name, deadline)
+	}
 	return nil
 }
 
 func mget(v *store.View, args []string, out *reply.Writer) error {
 	type result struct {
-		text  string
+		text  value.TextView
 		found bool
 	}
 	var size replySize
@@ -63,13 +106,13 @@ func mget(v *store.View, args []string, out *reply.Writer) error {
 	for _, name := range args[1:] {
 		text, found, _ := v.Text(name) // a key of another kind reads as missing
 		results = append(results, result{text, found})
-		size.add(text)
+		size.bytes += replyElementBytes + text.Len()
 	}
 	if err := size.open(out, reply.Array, len(results)); err != nil {
 		return err
 	}
 	for _, r := range results {
-		writeOptional(out, r.text, r.found)
+		writeText(out, &r.text, r.found)
 	}
 	return nil
 }
@@ -79,15 +122,14 @@ func strlen(v *store.View, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	out.Int(int64(len(text)))
+	out.Int(int64(text.Len()))
 	return nil
 }
 
 type setOptions struct {
 	nx, xx, get, keepTTL bool
 	compare              comparison
-	form                 timeForm // zero without a deadline
-	time                 string
+	expiry               expiryOption
 }
 
 func parseSetOptions(args []string) (o setOptions, err error) {
@@ -102,31 +144,15 @@ func parseSetOptions(args []string) (o setOptions, err error) {
 			o.compare = comparison{ifEqual: is(arg, "ifeq"), ifDifferent: is(arg, "ifne"), text: args[i]}
 		case is(arg, "get"):
 			o.get = true
-		case is(arg, "keepttl") && o.form == timeForm{}:
+		case is(arg, "keepttl") && !o.expiry.given():
 			o.keepTTL = true
+		case !o.keepTTL && o.expiry.take(args[i:]):
+			i++
 		default:
-			form, ok := parseTimeForm(arg)
-			if i++; !ok || i == len(args) || o.keepTTL || o.form != form && o.form != (timeForm{}) {
-				return o, errSyntax
-			}
-			o.form, o.time = form, args[i]
+			return o, errSyntax
 		}
 	}
 	return o, nil
-}
-
-func parseTimeForm(arg string) (form timeForm, ok bool) {
-	switch {
-	case is(arg, "ex"):
-		return inSeconds, true
-	case is(arg, "px"):
-		return inMilliseconds, true
-	case is(arg, "exat"):
-		return atUnixSeconds, true
-	case is(arg, "pxat"):
-		return atUnixMilliseconds, true
-	}
-	return form, false
 }
 
 func set(tx *store.Tx, args []string, out *reply.Writer) error {
@@ -143,16 +169,15 @@ func getset(tx *store.Tx, args []string, out *reply.Writer) error {
 
 func setex(form timeForm) writeHandler {
 	return func(tx *store.Tx, args []string, out *reply.Writer) error {
-		return setWith(tx, args, args[3], setOptions{form: form, time: args[2]}, out)
+		return setWith(tx, args, args[3], setOptions{expiry: expiryOption{form, args[2]}}, out)
 	}
 }
 
-func setWith(tx *store.Tx, args []string, text string, o setOptions, out *reply.Writer) (err error) {
-	name, deadline := args[1], store.Never
-	if o.form != (timeForm{}) {
-		if deadline, err = o.form.parse(args[0], o.time, 1, tx.Now()); err != nil {
-			return err
-		}
+func setWith(tx *store.Tx, args []string, text string, o setOptions, out *reply.Writer) error {
+	name := args[1]
+	deadline, err := o.expiry.deadline(args[0], tx.Now())
+	if err != nil {
+		return err
 	}
 	holds, err := o.compare.holds(&tx.View, name)
 	if err != nil {
@@ -169,18 +194,23 @@ func setWith(tx *store.Tx, args []string, text string, o setOptions, out *reply.
 	}
 	switch {
 	case err != nil || refused:
+		return err
 	case o.keepTTL:
 		tx.ReplaceText(name, text)
 	default:
 		tx.SetText(name, text, deadline)
 	}
-	return err
+	tx.Notify(store.StringEvent, "set", name)
+	if o.expiry.given() {
+		tx.Notify(store.GenericEvent, "expire", name)
+	}
+	return nil
 }
 
 func setnx(tx *store.Tx, args []string, out *reply.Writer) error {
 	missing := !tx.Exists(args[1])
 	if missing {
-		tx.SetText(args[1], args[2], store.Never)
+		setPairs(tx, args[1:])
 	}
 	out.Bool(missing)
 	return nil
@@ -190,80 +220,29 @@ func mset(tx *store.Tx, args []string, out *reply.Writer) error {
 	if len(args)%2 == 0 {
 		return errArity(args)
 	}
-	for i := 1; i < len(args); i += 2 {
-		tx.SetText(args[i], args[i+1], store.Never)
-	}
+	setPairs(tx, args[1:])
 	out.OK()
 	return nil
 }
 
-func appendText(tx *store.Tx, args []string, out *reply.Writer) error {
-	text, _, err := tx.Text(args[1])
-	if err != nil {
-		return err
+func msetnx(tx *store.Tx, args []string, out *reply.Writer) error {
+	if len(args)%2 == 0 {
+		return errArity(args)
 	}
-	total := len(text) + len(args[2])
-	if total > maxValueBytes {
-		return errValueTooLarge
+	missing := true
+	for i := 1; i < len(args) && missing; i += 2 {
+		missing = !tx.Exists(args[i])
 	}
-	tx.AppendText(args[1], args[2])
-	out.Int(int64(total))
+	if missing {
+		setPairs(tx, args[1:])
+	}
+	out.Bool(missing)
 	return nil
 }
 
-func incr(tx *store.Tx, args []string, out *reply.Writer) error {
-	return increase(tx, args[1], 1, out)
-}
-
-func decr(tx *store.Tx, args []string, out *reply.Writer) error {
-	return increase(tx, args[1], -1, out)
-}
-
-func incrby(tx *store.Tx, args []string, out *reply.Writer) error {
-	by, err := parseInt(args[2])
-	if err != nil {
-		return err
+func setPairs(tx *store.Tx, namesAndTexts []string) {
+	for i := 0; i < len(namesAndTexts); i += 2 {
+		tx.SetText(namesAndTexts[i], namesAndTexts[i+1], store.Never)
+		tx.Notify(store.StringEvent, "set", namesAndTexts[i])
 	}
-	return increase(tx, args[1], by, out)
-}
-
-func decrby(tx *store.Tx, args []string, out *reply.Writer) error {
-	by, err := parseInt(args[2])
-	if err != nil {
-		return err
-	}
-	if by == math.MinInt64 {
-		return errDecrementOverflow
-	}
-	return increase(tx, args[1], -by, out)
-}
-
-// maxIntDigits is the length of the longest int64, with its sign.
-const maxIntDigits = 20
-
-func increase(tx *store.Tx, name string, by int64, out *reply.Writer) error {
-	text, found, err := tx.Text(name)
-	if err != nil {
-		return err
-	}
-	n, err := increased(text, found, by, errNotInteger)
-	if err != nil {
-		return err
-	}
-	var digits [maxIntDigits]byte
-	tx.ReplaceText(name, borrow(strconv.AppendInt(digits[:0], n, 10)))
-	out.Int(n)
-	return nil
-}
-
-// increased returns a stored counter plus by. One that was not found is 0.
-func increased(counter string, found bool, by int64, notInteger error) (int64, error) {
-	if !found {
-		return by, nil
-	}
-	n, err := parseInt(counter)
-	if err != nil {
-		return 0, notInteger
-	}
-	return add(n, by)
 }

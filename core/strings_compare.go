@@ -33,7 +33,7 @@ func (c comparison) holds(v *store.View, name string) (bool, error) {
 		return true, nil
 	}
 	text, found, err := v.Text(name)
-	return (found && text == c.text) == c.ifEqual, err
+	return (found && text.Len() == len(c.text) && text.String() == c.text) == c.ifEqual, err
 }
 
 func delex(tx *store.Tx, args []string, out *reply.Writer) error {
@@ -64,6 +64,6 @@ func deleteIf(tx *store.Tx, name string, c comparison, out *reply.Writer) error 
 	if err != nil {
 		return err
 	}
-	out.Bool(holds && tx.Delete(name))
+	out.Bool(holds && deleteKey(tx, name))
 	return nil
 }

@@ -29,6 +29,7 @@ var (
 type arithmetic[N any] struct {
 	lowest, highest N
 	notValid        string // completes an error that starts with the argument's name
+	event           string // of its notification
 	parse           func(string) (N, bool)
 	compare         func(a, b N) int
 	add, subtract   func(a, b N) (result N, fits bool)
@@ -37,7 +38,7 @@ type arithmetic[N any] struct {
 }
 
 var integers = arithmetic[int64]{
-	lowest: math.MinInt64, highest: math.MaxInt64, notValid: " is not an integer or out of range",
+	lowest: math.MinInt64, highest: math.MaxInt64, notValid: " is not an integer or out of range", event: "incrby",
 	parse:    func(text string) (int64, bool) { return number.ParseInt(borrowBytes(text)) },
 	compare:  cmp.Compare[int64],
 	add:      func(a, b int64) (int64, bool) { return a + b, a+b > a == (b > 0) },
@@ -47,7 +48,7 @@ var integers = arithmetic[int64]{
 }
 
 var floats = arithmetic[number.Extended]{
-	lowest: number.MaxExtended.Neg(), highest: number.MaxExtended, notValid: " is not a valid float",
+	lowest: number.MaxExtended.Neg(), highest: number.MaxExtended, notValid: " is not a valid float", event: "incrbyfloat",
 	parse:    func(text string) (number.Extended, bool) { return number.ParseExtended(borrowBytes(text)) },
 	compare:  number.Extended.Compare,
 	add:      number.Extended.Add,
@@ -165,7 +166,7 @@ func increxWith[N any](a *arithmetic[N], tx *store.Tx, name string, o increxOpti
 	if err != nil {
 		return err
 	}
-	text, found, err := tx.Text(name)
+	text, found, err := numeral(&tx.View, name)
 	if err != nil {
 		return err
 	}
@@ -186,7 +187,16 @@ func increxWith[N any](a *arithmetic[N], tx *store.Tx, name string, o increxOpti
 		}
 		info, _ := tx.Info(name)
 		value = next
-		tx.SetText(name, a.format(value), o.expiry.replacing(info.Deadline))
+		deadline := o.expiry.replacing(info.Deadline)
+		tx.SetText(name, a.format(value), deadline)
+		tx.Notify(store.StringEvent, a.event, name)
+		switch deadline {
+		case info.Deadline:
+		case store.Never:
+			tx.Notify(store.GenericEvent, "persist", name)
+		default:
+			tx.Notify(store.GenericEvent, "expire", name)
+		}
 	}
 	out.Array(2)
 	a.write(out, value)

@@ -18,6 +18,7 @@ type (
 
 // A spec is a row of the command table. A data command has one of the four
 // handlers, which decides its Write or ReadOnly flag; the server's have none.
+// XREAD is a write that also has a Read, for the requests that NeedsLog lets by.
 type spec struct {
 	Name    string
 	Arity   int
@@ -29,6 +30,8 @@ type spec struct {
 	Write   writeHandler
 	Wrap    wrapHandler   // of a write that may run the command at Keys.CommandAt
 	Direct  directHandler // of an internal write that needs more than a Tx
+	// Subcommands, chosen by the first argument, take the place of a handler.
+	Subcommands []spec
 
 	info command.Info // what others see of the above
 }
@@ -51,16 +54,18 @@ func commandAt(position int) command.Keys { return command.Keys{CommandAt: posit
 
 // table has every command, by its name in lower case.
 var table = buildTable(
-	group("generic", keyCommands, expiryCommands),
-	group("string", stringCommands, compareCommands, boundedCounterCommands),
-	group("hash", hashCommands),
+	group("generic", keyCommands, expiryCommands, keyScanCommands, sortCommands, objectCommands),
+	group("string", stringCommands, compareCommands, boundedCounterCommands, counterCommands, stringRangeCommands, subsequenceCommands),
+	group("bitmap", bitmapCommands, bitfieldCommands),
+	group("hash", hashCommands, hashScanCommands),
 	group("list", listCommands, listPopCommands),
-	group("set", setCommands, setAlgebraCommands),
-	group("sorted-set", sortedSetCommands, sortedRangeCommands, sortedPopCommands, sortedAlgebraCommands),
+	group("set", setCommands, setAlgebraCommands, setScanCommands),
+	group("sorted-set", sortedSetCommands, sortedRangeCommands, sortedPopCommands, sortedAlgebraCommands, sortedScanCommands),
+	group("stream", streamCommands, streamReadCommands, streamGroupCommands, streamPendingCommands, streamClaimCommands, streamInfoCommands),
 	group("coordination", lockCommands, sequenceCommands, onceCommands, throttleCommands),
-	group("pubsub", subscriptionCommands, notificationCommands),
+	group("pubsub", publishCommands, subscriptionCommands, notificationCommands),
 	group("transactions", transactionCommands),
-	group("server", databaseCommands),
+	group("server", databaseCommands, memoryCommands),
 )
 
 func group(name string, families ...[]spec) []spec {
@@ -68,12 +73,15 @@ func group(name string, families ...[]spec) []spec {
 	for i := range specs {
 		s := &specs[i]
 		access := command.ReadOnly
-		if s.Read == nil {
+		if s.Read == nil || s.Write != nil {
 			access = command.Write
 		}
 		s.info = command.Info{
 			Name: s.Name, Arity: s.Arity, Flags: s.Flags | access, Keys: s.Keys,
 			Group: name, Syntax: s.Syntax, Summary: s.Summary,
+		}
+		if s.Subcommands != nil {
+			s.adoptSubcommands()
 		}
 	}
 	return specs

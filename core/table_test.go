@@ -27,7 +27,7 @@ func TestEveryCommandIsDescribed(t *testing.T) {
 	for _, info := range dataCommands() {
 		required, _, optional := strings.Cut(info.Syntax, "[")
 		if info.Flags.Has(command.Write) == info.Flags.Has(command.ReadOnly) || info.Summary == "" ||
-			optional != (info.Arity < 0) || !optional && info.Arity != 1+len(strings.Fields(required)) {
+			optional != (info.Arity < 0) || !optional && info.Arity != len(strings.Split(info.Name, "|"))+len(strings.Fields(required)) {
 			t.Errorf("%+v does not add up", info)
 		}
 	}

@@ -72,7 +72,7 @@ func throttle(tx *store.Tx, args []string, out *reply.Writer) error {
 	if err != nil {
 		return err
 	}
-	text, found, err := tx.Text(args[1])
+	text, found, err := numeral(&tx.View, args[1])
 	if err != nil {
 		return err
 	}
@@ -92,6 +92,8 @@ func throttle(tx *store.Tx, args []string, out *reply.Writer) error {
 		debtNs += t.costNs
 		var digits [maxIntDigits]byte
 		tx.SetText(args[1], borrow(strconv.AppendInt(digits[:0], t.nowNs+debtNs, 10)), tx.Now().After(divideUp(debtNs, nsPerMs)))
+		tx.Notify(store.StringEvent, "set", args[1])
+		tx.Notify(store.GenericEvent, "expire", args[1])
 	}
 	out.Array(5)
 	out.Bool(limited)

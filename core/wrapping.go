@@ -41,6 +41,12 @@ func resolve(args []string) (*spec, error) {
 		return nil, errUnknown(args)
 	case spec.info.Flags.Has(command.Local):
 		return spec, fmt.Errorf("ERR '%s' needs a connection, and cannot run here", spec.Name)
+	case spec.Subcommands != nil && len(args) > 1:
+		sub := spec.subcommand(args[1])
+		if sub == nil {
+			return spec, spec.info.UnknownSubcommand(borrowBytes(args[1]))
+		}
+		spec = sub
 	}
 	return spec, spec.info.CheckArity(len(args))
 }

@@ -12,9 +12,18 @@
 // stars, only "*" matches the empty string.
 package glob
 
+import "math"
+
 // Match reports whether all of s matches pattern. It allocates nothing, and its
 // time is at worst proportional to the product of the two lengths.
 func Match(pattern, s string) bool {
+	steps := math.MaxInt
+	return MatchWithin(pattern, s, &steps)
+}
+
+// MatchWithin is Match that takes a step from *steps each time it looks at a byte
+// of the pattern. Once they are below 0 it gives up, and reports false.
+func MatchWithin(pattern, s string, steps *int) bool {
 	if s == "" {
 		return pattern == "" || pattern == "*"
 	}
@@ -22,9 +31,10 @@ func Match(pattern, s string) bool {
 	// could take in addition, the latest can take instead.
 	var afterStar, afterTaken string
 	starred := false
-	for {
+	for *steps >= 0 {
 		if pattern != "" && pattern[0] == '*' {
 			pattern = pattern[1:]
+			*steps--
 			if pattern == "" {
 				return true
 			}
@@ -34,7 +44,8 @@ func Match(pattern, s string) bool {
 		if s == "" {
 			return pattern == ""
 		}
-		if rest, ok := matchByte(pattern, s[0]); ok {
+		rest, ok := matchByte(pattern, s[0])
+		if *steps -= len(pattern) - len(rest); ok {
 			pattern, s = rest, s[1:]
 			continue
 		}
@@ -44,6 +55,7 @@ func Match(pattern, s string) bool {
 		afterTaken = afterTaken[1:]
 		pattern, s = afterStar, afterTaken
 	}
+	return false
 }
 
 // matchByte matches c against the first element of pattern, which is not a star.

@@ -16,11 +16,11 @@ const (
 )
 
 const (
-	// maxExtendedChars is Redis's limit on the text of a long double.
-	maxExtendedChars = 5*1024 - 1
+	// MaxExtendedChars is Redis's limit on the text of a long double.
+	MaxExtendedChars = 5*1024 - 1
 	// No mantissa of that length brings a larger written exponent back into range.
-	maxDecimalExponent = 5000 + maxExtendedChars
-	maxBinaryExponent  = 16500 + 4*maxExtendedChars
+	maxDecimalExponent = 5000 + MaxExtendedChars
+	maxBinaryExponent  = 16500 + 4*MaxExtendedChars
 
 	extendedDecimals = 17
 	// negligibleExp is the exponent below which a number prints as 0.
@@ -46,7 +46,7 @@ func (x Extended) float() *big.Float {
 
 // ParseExtended is ParseFloat for an Extended. Its work is bounded, whatever the text.
 func ParseExtended(b []byte) (Extended, bool) {
-	if len(b) > maxExtendedChars {
+	if len(b) > MaxExtendedChars {
 		return Extended{}, false
 	}
 	switch f, inRange, ok := strtod(b); {

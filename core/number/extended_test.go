@@ -54,7 +54,7 @@ func FuzzParseExtended(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		x, ok := ParseExtended(text)
-		if _, isDouble := ParseFloat(text); isDouble && !ok && len(text) <= maxExtendedChars {
+		if _, isDouble := ParseFloat(text); isDouble && !ok && len(text) <= MaxExtendedChars {
 			t.Fatalf("%q is a double, but no Extended", text)
 		}
 		if _, finite := x.Add(Extended{}); finite {

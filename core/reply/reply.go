@@ -65,6 +65,9 @@ func (w *Writer) Bulk(b []byte) { w.Buf = wire.AppendBytes(w.start(Bulk), b) }
 // BulkString writes a binary-safe string.
 func (w *Writer) BulkString(s string) { w.Buf = wire.AppendBytes(w.start(Bulk), s) }
 
+// OpenBulk starts a string of n bytes, which the caller then appends to Buf.
+func (w *Writer) OpenBulk(n int) { w.Buf = wire.AppendUint(w.start(Bulk), uint64(n)) }
+
 // Double writes a floating-point number.
 func (w *Writer) Double(f float64) { w.Buf = wire.AppendFloat(w.start(Double), f) }
 

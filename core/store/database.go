@@ -13,10 +13,10 @@ const (
 	deadlineBytes = 28
 )
 
-// A string shorter than 1<<inlineBits shares one allocation with its key's name.
+// A string shorter than a page shares one allocation with its key's name.
 const (
 	inlineBits     = 12
-	maxInlineBytes = 1<<inlineBits - 1
+	maxInlineBytes = 1<<inlineBits - 1      // value.PageBytes - 1
 	maxVersion     = 1<<(64-inlineBits) - 1 // a century at a million changes a second
 )
 
@@ -31,7 +31,9 @@ type key struct {
 // stringKey makes a key of borrowed strings.
 func stringKey(name, text string, deadline Deadline) key {
 	if len(text) > maxInlineBytes {
-		return valueKey(name, value.Text{}.Append(text), deadline)
+		long := new(value.Text)
+		long.Write(0, text)
+		return valueKey(name, long, deadline)
 	}
 	return key{data: value.Join(name, text), deadline: deadline, packed: uint64(len(text))}
 }
@@ -57,12 +59,14 @@ func (k *key) kind() value.Kind {
 }
 
 // text returns the value if it is a string.
-func (k *key) text() (text string, ok bool) {
+func (k *key) text() (text value.TextView, ok bool) {
 	if k.value == nil {
-		return k.data[k.nameLen():], true
+		return value.ShortText(k.data[k.nameLen():]), true
 	}
-	long, ok := k.value.(value.Text)
-	return long.String(), ok
+	if long, ok := k.value.(*value.Text); ok {
+		return long.TextView, true
+	}
+	return text, false
 }
 
 // bytes is the same for a string whether it is inline or not.

@@ -63,8 +63,8 @@ func (k *key) encode(out *record.Writer) {
 	} else {
 		out.Uint(uint64(k.deadline) + 1)
 	}
-	if text, ok := k.text(); ok {
-		out.String(text)
+	if k.value == nil {
+		out.String(k.data[k.nameLen():])
 	} else {
 		k.value.Encode(out)
 	}
@@ -108,7 +108,7 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 
 type keyDecoder struct {
 	value.Decoder
-	name, text []byte // scratch
+	name []byte // scratch
 }
 
 func (d *keyDecoder) next(latestVersion uint64) (k key) {
@@ -120,10 +120,12 @@ func (d *keyDecoder) next(latestVersion uint64) (k key) {
 		deadline = Deadline(encoded - 1)
 	}
 	in.Require(version <= latestVersion && uint64(value.Kind(kind)) == kind)
-	if value.Kind(kind) == value.KindString {
-		k = stringKey(name, in.Borrow(&d.text), deadline)
-	} else {
+	if value.Kind(kind) != value.KindString {
 		k = valueKey(name, d.Collection(value.Kind(kind)), deadline)
+	} else if short, long := d.Text(); long == nil {
+		k = stringKey(name, short, deadline)
+	} else {
+		k = valueKey(name, long, deadline)
 	}
 	k.setVersion(version)
 	return k

@@ -29,12 +29,17 @@ func (m Moment) After(ms int64) Deadline { return deadline(saturatingAdd(m.Elaps
 
 // AtUnixMs returns the deadline at a wall time. The offset is rounded down, so
 // that no key expires early.
-func (m Moment) AtUnixMs(ms int64) Deadline {
+func (m Moment) AtUnixMs(ms int64) Deadline { return deadline(saturatingAdd(ms, -m.wallOffsetMs())) }
+
+// UnixMs is the inverse of AtUnixMs.
+func (d Deadline) UnixMs(now Moment) int64 { return saturatingAdd(int64(d), now.wallOffsetMs()) }
+
+func (m Moment) wallOffsetMs() int64 {
 	offsetMs := m.WallOffsetUs / 1000
 	if m.WallOffsetUs%1000 < 0 {
 		offsetMs--
 	}
-	return deadline(saturatingAdd(ms, -offsetMs))
+	return offsetMs
 }
 
 // RemainingMs returns the time from now until d.

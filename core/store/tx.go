@@ -27,34 +27,6 @@ func (tx *Tx) End() (wait Wait, waits bool) {
 	return wait, wait.Names != nil
 }
 
-// SetText gives a key, of whatever kind, a string value.
-func (tx *Tx) SetText(name, text string, deadline Deadline) {
-	tx.settle()
-	tx.put(tx.db, stringKey(name, text, deadline))
-}
-
-// ReplaceText is SetText that keeps the key's deadline.
-func (tx *Tx) ReplaceText(name, text string) {
-	info, _ := tx.Info(name)
-	tx.SetText(name, text, info.Deadline)
-}
-
-// AppendText extends a key that holds a string or is missing.
-func (tx *Tx) AppendText(name, suffix string) {
-	tx.settle()
-	k, found := tx.lookup(name)
-	long, isLong := k.value.(value.Text)
-	switch short, _ := k.text(); {
-	case !found:
-		k = stringKey(name, suffix, Never)
-	case isLong:
-		k.value = long.Append(suffix)
-	default:
-		k = valueKey(name, long.Append(short).Append(suffix), k.deadline)
-	}
-	tx.put(tx.db, k)
-}
-
 // Put gives a key, of whatever kind, a new collection and no deadline. An empty one deletes it.
 func (tx *Tx) Put(name string, c value.Collection) error {
 	if err := checkRoom(c, 0); err != nil {

@@ -96,16 +96,6 @@ func (v *View) Count(db int) (keys, expiring int) {
 	return d.keys.Len() - expired, d.deadlines.Len() - expired
 }
 
-// Text returns a string value, which is empty for a missing key.
-func (v *View) Text(name string) (text string, found bool, err error) {
-	k, found := v.lookup(name)
-	text, ok := k.text()
-	if !ok {
-		return "", false, ErrWrongType
-	}
-	return text, found, nil
-}
-
 // The collections of missing keys. Only their views are handed out.
 var (
 	noHash      value.Hash

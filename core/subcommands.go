@@ -1,0 +1,51 @@
+package core
+
+import (
+	"slices"
+	"strings"
+
+	"holdfast/core/command"
+	"holdfast/core/reply"
+	"holdfast/core/store"
+)
+
+// adoptSubcommands completes the rows of a command's subcommands, and adds HELP.
+// The command counts as a write if any of them is one.
+func (s *spec) adoptSubcommands() {
+	help := spec{Name: "help", Arity: 2, Summary: "Lists the subcommands.", Read: listSubcommands(&s.info.Subcommands)}
+	rows := slices.Concat(s.Subcommands, []spec{help})
+	for i := range rows {
+		rows[i].Name = s.Name + "|" + rows[i].Name
+	}
+	s.Subcommands = group(s.info.Group, rows)
+	for _, sub := range s.Subcommands {
+		s.info.Subcommands = append(s.info.Subcommands, sub.info)
+	}
+	if !slices.ContainsFunc(s.Subcommands, func(sub spec) bool { return sub.Read == nil }) {
+		s.info.Flags = s.Flags | command.ReadOnly
+	}
+}
+
+// subcommand returns the row of that name, in any letter case, or nil.
+func (s *spec) subcommand(name string) *spec {
+	for i := range s.Subcommands {
+		if sub := &s.Subcommands[i]; is(name, sub.Name[len(s.Name)+1:]) {
+			return sub
+		}
+	}
+	return nil
+}
+
+// listSubcommands makes the handler of HELP, which has Redis's layout.
+func listSubcommands(subcommands *[]command.Info) readHandler {
+	return func(_ *store.View, args []string, out *reply.Writer) error {
+		out.Array(1 + 2*len(*subcommands))
+		out.Status(strings.ToUpper(args[0]) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
+		for _, sub := range *subcommands {
+			_, name, _ := strings.Cut(sub.Name, "|")
+			out.Status(strings.TrimSpace(strings.ToUpper(name) + " " + sub.Syntax))
+			out.Status("    " + sub.Summary)
+		}
+		return nil
+	}
+}
