@@ -34,13 +34,19 @@ func randomCommand(chance *rand.Rand, info *command.Info) []string {
 		switch word = pick(strings.Split(strings.Trim(word, "[]"), "|")); word {
 		case "...":
 		case "key", "key1", "key2", "newkey", "destkey", "source", "destination":
-			args = append(args, pick(someKeys))
+			if info.Group == "stream" && chance.IntN(4) > 0 {
+				args = append(args, "e")
+			} else {
+				args = append(args, pick(someKeys))
+			}
 		case "numkeys":
 			args = append(args, "1")
 		case "min", "max":
 			args = append(args, pick(someBounds))
 		case "bit":
 			args = append(args, pick(someNumbers[:3]))
+		case "group":
+			args = append(args, "g")
 		case "encoding":
 			args = append(args, pick([]string{"u8", "i64"}))
 		case "name":
@@ -90,6 +96,8 @@ func TestRandomCommandsAgreeWithARestoredTwin(t *testing.T) {
 			side.fill("ZADD b", 150, twice)
 			side.fill("RPUSH c", 150, once)
 			side.fill("HSET d", 150, twice)
+			side.play("XADD e 1 f v -> 1-0", "XADD e 2 f v -> 2-0", "XGROUP CREATE e g 0 -> OK")
+			side.do("XREADGROUP GROUP g 1 COUNT 1 STREAMS e >")
 			side.play("LOCK.ACQUIRE a 1000 -> 1", "LOCK.ACQUIRE b 2000 PERMITS 2 -> 2")
 		}
 		frozen := make(map[*Frozen][]byte)

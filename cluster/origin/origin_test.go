@@ -251,6 +251,17 @@ func TestAnEvictedWaiterLinesUpAgainForTheRestOfItsTime(t *testing.T) {
 	})
 }
 
+func TestAnEvictedReaderMissesNoEntry(t *testing.T) {
+	test(t, func(r *rig) {
+		read := r.do("XREAD BLOCK 0 STREAMS s $")
+		add := r.start("XADD s 1 f v") // ahead of the reader's return
+		r.apply(fsm.Entry{Op: fsm.OpEvict, Member: self.Member})
+		r.commit()
+		add.is("1-0")
+		read.is("v")
+	})
+}
+
 func TestAWaiterThatLeavesTakesNothing(t *testing.T) {
 	evict := func(r *rig) { r.apply(fsm.Entry{Op: fsm.OpEvict, Member: self.Member}) }
 	for name, c := range map[string]struct {

@@ -15,10 +15,13 @@ type StreamID struct{ Ms, Seq uint64 }
 // MaxStreamID is after all others.
 var MaxStreamID = StreamID{math.MaxUint64, math.MaxUint64}
 
-// Before reports whether id is smaller than other.
-func (id StreamID) Before(other StreamID) bool {
-	return cmp.Or(cmp.Compare(id.Ms, other.Ms), cmp.Compare(id.Seq, other.Seq)) < 0
+// Compare orders IDs as cmp.Compare does numbers.
+func (id StreamID) Compare(other StreamID) int {
+	return cmp.Or(cmp.Compare(id.Ms, other.Ms), cmp.Compare(id.Seq, other.Seq))
 }
+
+// Before reports whether id is smaller than other.
+func (id StreamID) Before(other StreamID) bool { return id.Compare(other) < 0 }
 
 // IsZero reports whether id is 0-0.
 func (id StreamID) IsZero() bool { return id == StreamID{} }
