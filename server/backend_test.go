@@ -28,6 +28,7 @@ type fakeBackend struct {
 	waiters  map[uint64]*fakeWaiter
 	serial   uint64
 	calls    []string
+	inboxes  []api.Inbox
 }
 
 func newBackend() *fakeBackend {

@@ -116,23 +116,39 @@ func listFilter(args [][]byte) (func(*command.Info) bool, error) {
 }
 
 func (c *conn) commandGetKeys(args [][]byte) error {
-	args = core.Unwrap(args[2:])
+	keys, err := keysOf(args[2:])
+	c.local.Array(len(keys))
+	for _, key := range keys {
+		c.local.Bulk(key.Name)
+	}
+	return err
+}
+
+func (c *conn) commandGetKeysAndFlags(args [][]byte) error {
+	keys, err := keysOf(args[2:])
+	c.local.Array(len(keys))
+	for _, key := range keys {
+		c.local.Array(2)
+		c.local.Bulk(key.Name)
+		key.WriteFlags(&c.local)
+	}
+	return err
+}
+
+func keysOf(args [][]byte) ([]describe.Key, error) {
+	args = core.Unwrap(args)
 	info, err := resolve(args)
 	switch {
 	case info == nil:
-		return errInvalidCommand
-	case info.Keys == command.Keys{}:
-		return errNoKeys
+		return nil, errInvalidCommand
+	case !describe.HasKeys(info):
+		return nil, errNoKeys
 	case err != nil:
-		return errInvalidArity
+		return nil, errInvalidArity
 	}
 	keys, ok := describe.Keys(info, args)
 	if !ok {
-		return errInvalidArgs
+		return nil, errInvalidArgs
 	}
-	c.local.Array(len(keys))
-	for _, key := range keys {
-		c.local.Bulk(key)
-	}
-	return nil
+	return keys, nil
 }

@@ -1,10 +1,12 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 	"time"
 
+	"holdfast/cluster/api"
 	"holdfast/core"
 	"holdfast/core/command"
 	"holdfast/core/reply"
@@ -20,8 +22,15 @@ type conn struct {
 
 	db       int
 	protocol resp.Protocol
-	name     string
-	library  struct{ name, version string }
+	replies  replyMode
+	command  *command.Info // the one at hand, or the last; nil if that was unknown
+	tx       transaction
+	profile  profile
+
+	// These are nil until they are needed.
+	pushes     *pushQueue
+	inbox      *inbox
+	subscriber api.Subscriber
 
 	in     input
 	parser resp.Parser
@@ -48,17 +57,26 @@ const (
 var (
 	errNoAuth     = errors.New("NOAUTH Authentication required.")
 	errQuit       = errors.New("the client has quit")
+	errKilled     = errors.New("the client was disconnected")
 	errClientGone = errors.New("the client has gone")
 )
 
 func newConn(s *Server, sock *socket, id int64) *conn {
 	c := &conn{server: s, socket: sock, id: id, protocol: resp.RESP2}
 	c.parser.Limits = resp.Limits{ValueBytes: s.config.MaxValueBytes, RequestBytes: s.config.MaxRequestBytes}
-	c.parser.Stranger, sock.backlogLimit = true, strangerBacklogBytes
-	if s.config.Password == "" {
+	c.profile.connected = s.uptime()
+	c.profile.active.Store(int64(c.profile.connected))
+	c.publish()
+	c.logOut()
+	return c
+}
+
+// logOut leaves the client with the trust that a new one has.
+func (c *conn) logOut() {
+	c.parser.Stranger, c.socket.backlogLimit = true, strangerBacklogBytes
+	if c.server.config.Password == "" {
 		c.trust()
 	}
-	return c
 }
 
 // trust lets the client use every command, up to the full limits.
@@ -72,6 +90,8 @@ func (c *conn) serve() {
 	for c.err == nil {
 		c.serveOnce()
 	}
+	c.leaveTopics()
+	c.stopMonitoring()
 	if refusal, ok := errors.AsType[resp.ProtocolError](c.err); ok {
 		if refusal == resp.ErrHTTP {
 			c.server.noteHTTP(c.socket.conn.RemoteAddr())
@@ -79,7 +99,18 @@ func (c *conn) serve() {
 		c.renderError(refusal)
 		c.flush()
 	}
+	if c.pushes != nil {
+		c.pushes.close()
+	}
 	c.socket.closeGently(lingerLimit)
+}
+
+// alive reports whether commands may still be run.
+func (c *conn) alive() bool {
+	if c.socket.killed.Load() {
+		c.fail(errKilled)
+	}
+	return c.err == nil
 }
 
 // fail ends the connection once the replies so far are written.
@@ -95,14 +126,18 @@ func (c *conn) serveOnce() {
 	n, err := c.socket.read(c.in.room(c.parser.DeclaredBytes()))
 	c.in.received(n)
 	c.fail(err)
+	if n > 0 {
+		c.profile.active.Store(int64(c.server.uptime()))
+	}
 	c.handleInput()
+	c.publish()
 	c.flush()
 }
 
 // handleInput answers every complete command.
 func (c *conn) handleInput() {
 	var refusal error
-	for c.err == nil {
+	for c.alive() {
 		rest := c.in.unparsed()
 		args, size, err := c.parser.Next(rest)
 		if size == 0 {
@@ -121,24 +156,47 @@ func (c *conn) handleInput() {
 // handle takes one command, whose arguments lie in frame.
 func (c *conn) handle(args [][]byte, frame []byte) {
 	info, err := resolve(args)
-	if err == nil && !c.loggedIn() && !info.Flags.Has(command.NoAuth) {
-		err = errNoAuth
-	}
-	switch {
+	c.command = info
+	switch err = c.screen(info, args[0], err); {
 	case err != nil:
-		c.local.Error(err.Error())
+		c.reject(info, err)
+		c.sendLocal()
+	case c.tx.open && isQueued(info):
+		c.queue(info, args)
 		c.sendLocal()
 	case info.Flags.Has(command.Local):
 		c.runLocal(info, args)
 		c.sendLocal()
 	case len(frame) > maxRunBytes:
-		c.runAlone(wire.Command{DB: c.db, Args: args}, info.Flags.Has(command.Write), frame)
+		c.runAlone(c.server.stats.tallies[info], wire.Command{DB: c.db, Args: args}, frame)
 	default:
-		c.run.add(wire.Command{DB: c.db, Args: args}, info.Flags.Has(command.Write))
+		c.run.add(dataStep, c.server.stats.tallies[info], wire.Command{DB: c.db, Args: args})
 	}
+	c.advanceSkip()
 	if c.run.full() {
 		c.finishRun()
 	}
+}
+
+// screen says why the client may not call a command, given what resolve has found.
+func (c *conn) screen(info *command.Info, name []byte, resolveErr error) error {
+	if resolveErr != nil {
+		return cmp.Or(whyUnsupported(name), resolveErr)
+	}
+	switch {
+	case !c.loggedIn() && !info.Flags.Has(command.NoAuth):
+		return errNoAuth
+	case c.onlyListens():
+		return checkSubscriberMay(info)
+	case c.profile.monitor && !info.Flags.Has(command.Local):
+		return errMonitorData
+	}
+	return nil
+}
+
+// onlyListens reports whether the client is a subscriber that speaks RESP2.
+func (c *conn) onlyListens() bool {
+	return c.subscriber != nil && c.protocol == resp.RESP2 && c.profile.topics.any()
 }
 
 // resolve finds the command or subcommand that args call, and checks their number.
@@ -180,8 +238,11 @@ func (c *conn) renderError(err error) {
 }
 
 func (c *conn) renderNext(r *wire.Reader) {
+	c.server.stats.errors.count(r.Rest())
 	start := len(c.out)
-	c.out = resp.RenderNext(c.out, r, c.protocol)
+	if c.out = resp.RenderNext(c.out, r, c.protocol); c.replies != repliesOn {
+		c.out = c.out[:start]
+	}
 	if err := r.Err(); err != nil {
 		// Going on would pair later replies with the wrong commands.
 		c.server.config.Logger.Error("closing a connection whose reply is damaged", "client", c.id)
@@ -195,9 +256,20 @@ func (c *conn) renderNext(r *wire.Reader) {
 
 func (c *conn) flush() {
 	if len(c.out) > 0 {
-		c.fail(c.socket.write(c.out))
-		c.out = c.out[:0]
+		c.write()
 	}
+}
+
+// write sends the pushes that wait, and then the replies.
+func (c *conn) write() {
+	c.socket.beginWrite()
+	if c.pushes == nil {
+		c.fail(c.socket.send(c.out))
+	} else {
+		c.fail(c.pushes.sendReplies(c.out, c.protocol))
+	}
+	c.socket.endReadAhead()
+	c.out = c.out[:0]
 }
 
 // shrinkWhenDue gives large buffers back after a while, even if the client
@@ -217,13 +289,14 @@ func (c *conn) shrinkWhenDue() {
 }
 
 func (c *conn) hasLargeBuffer() bool {
-	return max(cap(c.in.buf), cap(c.out), cap(c.local.Buf), c.run.roomBytes()) > smallBufferBytes
+	return max(cap(c.in.buf), cap(c.out), cap(c.local.Buf), c.run.roomBytes(), c.tx.spareBytes()) > smallBufferBytes
 }
 
 // shrink needs the output to be flushed. Arguments in use stay valid.
 func (c *conn) shrink() {
 	c.in.shrink()
 	c.parser.Release()
+	c.tx.shrink()
 	c.out, c.local.Buf = nil, nil
 	if c.run.empty() {
 		c.run = run{}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"runtime"
@@ -26,6 +27,9 @@ var infoSections = []struct {
 	{"Persistence", (*report).persistence},
 	{"Stats", (*report).stats},
 	{"Replication", (*report).replication},
+	{"CPU", (*report).cpu},
+	{"Commandstats", (*report).commandStats},
+	{"Errorstats", (*report).errorStats},
 	{"Cluster", (*report).cluster},
 	{"Raft", (*report).raft},
 	{"Keyspace", (*report).keyspace},
@@ -44,10 +48,11 @@ func (c *conn) info(args [][]byte) error {
 	named := func(name string) bool {
 		return slices.ContainsFunc(args[1:], func(arg []byte) bool { return is(arg, name) })
 	}
-	all := len(args) == 1 || named("default") || named("all") || named("everything")
+	all := named("all") || named("everything")
+	usual := len(args) == 1 || named("default")
 	r := report{of: c.server, addr: c.socket.conn.LocalAddr(), status: c.server.backend.Status()}
 	for _, section := range infoSections {
-		if all || named(section.title) {
+		if all || named(section.title) || usual && section.title != "Commandstats" {
 			r.title = section.title
 			section.write(&r)
 		}
@@ -88,20 +93,26 @@ func (r *report) server() {
 	if addr, ok := r.addr.(*net.TCPAddr); ok {
 		r.figure("tcp_port", int64(addr.Port))
 	}
-	uptime := time.Since(r.of.started)
+	r.figure("server_time_usec", time.Now().UnixMicro())
+	uptime := r.of.uptime()
 	r.figure("uptime_in_seconds", int64(uptime/time.Second))
 	r.figure("uptime_in_days", int64(uptime/(24*time.Hour)))
 }
 
 func (r *report) clients() {
 	r.figure("connected_clients", int64(r.of.clients()))
-	r.figure("maxclients", int64(r.of.config.MaxClients))
+	r.figure("maxclients", r.of.maxClients.Load())
 	r.figure("blocked_clients", r.of.stats.blocked.Load())
+	r.figure("pubsub_clients", int64(len(r.of.connections(isSubscriber))))
 }
 
 func (r *report) memory() {
 	r.figure("used_memory", r.status.MemoryBytes)
 	r.word("used_memory_human", humanBytes(r.status.MemoryBytes))
+	if size, known := residentBytes(); known {
+		r.figure("used_memory_rss", size)
+		r.word("used_memory_rss_human", humanBytes(size))
+	}
 	r.word("maxmemory_policy", evictionPolicy)
 }
 
@@ -114,6 +125,35 @@ func (r *report) stats() {
 	r.figure("total_net_input_bytes", stats.inputBytes.Load())
 	r.figure("total_net_output_bytes", stats.outputBytes.Load())
 	r.figure("rejected_connections", stats.rejected.Load())
+	r.figure("total_error_replies", stats.errors.total.Load())
+	r.figure("client_output_buffer_limit_disconnections", stats.overflowed.Load())
+}
+
+func (r *report) cpu() {
+	if system, user, known := cpuSeconds(); known {
+		r.word("used_cpu_sys", fmt.Sprintf("%.6f", system))
+		r.word("used_cpu_user", fmt.Sprintf("%.6f", user))
+	}
+}
+
+func (r *report) commandStats() {
+	r.heading()
+	byName := func(a, b *tally) int { return strings.Compare(a.info.Name, b.info.Name) }
+	for _, t := range slices.SortedFunc(maps.Values(r.of.stats.tallies), byName) {
+		calls, us, rejected := t.calls.Load(), t.nanos.Load()/1000, t.rejected.Load()
+		if calls > 0 || rejected > 0 {
+			r.word("cmdstat_"+t.info.Name, fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
+				calls, us, float64(us)/float64(max(calls, 1)), rejected, t.failed.Load()))
+		}
+	}
+}
+
+func (r *report) errorStats() {
+	r.heading()
+	counts := r.of.stats.errors.read()
+	for _, code := range slices.Sorted(maps.Keys(counts)) {
+		r.word("errorstat_"+code, fmt.Sprintf("count=%d", counts[code]))
+	}
 }
 
 // Every node takes writes, which to a Redis client makes it a master.
@@ -145,13 +185,12 @@ func (r *report) keyspace() {
 	if !r.status.Serving {
 		return
 	}
-	request := wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte(core.KeyspaceStats)}})
-	result, err := r.of.backend.Execute(api.Request{Commands: request})
+	answer, err := r.of.ask(wire.Command{Args: [][]byte{[]byte(core.KeyspaceStats)}}, false)
 	if err != nil {
 		return
 	}
 	r.heading()
-	counts := wire.NewReader(result.Replies)
+	counts := wire.NewReader(answer)
 	for db := range reply.Next(&counts).Len {
 		reply.Next(&counts)
 		keys, expires := reply.Next(&counts).Int, reply.Next(&counts).Int

@@ -27,7 +27,7 @@ func TestHandlersMatchTheTable(t *testing.T) {
 		}
 	}
 	slices.Sort(want)
-	if got := slices.Sorted(maps.Keys(handlers)); !slices.Equal(got, want) {
+	if got := slices.Sorted(maps.Keys(handlers())); !slices.Equal(got, want) {
 		t.Errorf("handlers: %q\nthe table: %q", got, want)
 	}
 }
@@ -35,9 +35,9 @@ func TestHandlersMatchTheTable(t *testing.T) {
 // Whatever its arguments, a command gets exactly one reply.
 func TestEveryHandlerAnswersOnce(t *testing.T) {
 	f := start(t, Config{}, newBackend())
-	for name := range handlers {
+	for name := range handlers() {
 		for extra := range 6 {
-			if name != "quit" {
+			if name != "quit" && name != "monitor" && (extra < 2 || !strings.HasSuffix(name, "subscribe")) { // those confirm each name
 				c := f.pipe()
 				c.send(strings.ReplaceAll(name, "|", " ") + strings.Repeat(" 2", extra) + "\nQUIT\n")
 				got := c.rest()
@@ -95,11 +95,12 @@ func TestLoggingIn(t *testing.T) {
 	for _, info := range core.Commands() {
 		if len(info.Subcommands) > 0 {
 			c.converse(info.Name+" help", noAuth)
-		} else if !slices.Contains([]string{"auth", "hello", "quit"}, info.Name) {
+		} else if !slices.Contains([]string{"auth", "exec", "hello", "quit", "reset"}, info.Name) {
 			c.converse(info.Name+strings.Repeat(" 1", max(info.Arity, -info.Arity)-1), noAuth)
 		}
 	}
 	c.converse(
+		"EXEC", "-EXECABORT Transaction discarded because of: "+noAuth[1:],
 		"AUTH sesam", wrongPassword,
 		`AUTH ""`, wrongPassword,
 		"AUTH other sesame", wrongPassword,
@@ -144,7 +145,6 @@ func TestWhatClientsSendWhileConnecting(t *testing.T) {
 		"CONFIG GET APPEND* appendonly databases", array("appendfsync", "always", "appendonly", "yes", "databases", "16"),
 		"CONFIG GET max* timeout", array("maxclients", "5", "maxmemory-policy", "noeviction", "timeout", "0"),
 		"CONFIG GET nothing", "*0",
-		"CONFIG SET save ''", "-ERR unknown subcommand 'SET'. Try CONFIG HELP.",
 		core.KeyspaceStats, "-ERR unknown command 'holdfast.keyspace', with args beginning with: ",
 	)
 }
@@ -179,7 +179,7 @@ func TestInfo(t *testing.T) {
 		"INFO keyspace", bulk("# Keyspace\r\n"),
 		"SET a 1", "+OK", "SELECT 3", "+OK", "SET b 1", "+OK", "SET c 1 EX 9", "+OK",
 		"INFO KEYSPACE clients nothing Clients", bulk(lines(
-			"# Clients", "connected_clients:1", "maxclients:10000", "blocked_clients:0", "",
+			"# Clients", "connected_clients:1", "maxclients:10000", "blocked_clients:0", "pubsub_clients:0", "",
 			"# Keyspace", "db0:keys=1,expires=0,avg_ttl=0", "db3:keys=2,expires=1,avg_ttl=0")),
 		"INFO raft", bulk(lines("# Raft", "raft_id:n2", "raft_cluster_id:c", "raft_role:follower", "raft_leader:n1",
 			"raft_serving:1", "raft_voters:3", "raft_term:4", "raft_last_index:9", "raft_commit_index:8",

@@ -50,12 +50,14 @@ func TestSameAsRedis(t *testing.T) {
 		"HELLO 1", "HELLO 4", "HELLO x", "HELLO 3 AUTH a", "HELLO 3 SETNAME", "HELLO 3 AUTH other a", "HELLO 2 SETNAME 'a b'",
 		"CLIENT", "CLIENT nope", "CLIENT "+long, "CLIENT ID 1", "CLIENT SETNAME 'a b'", "CLIENT SETNAME é",
 		"CLIENT SETNAME a\nCLIENT GETNAME\nCLIENT SETNAME ''\nCLIENT GETNAME",
-		"CLUSTER", "CLUSTER INFO", "CLUSTER SLOTS", "INFO nope", "INFO cluster",
+		"READONLY", "ASKING", "CLUSTER INFO", "CLUSTER SLOTS", "INFO nope", "INFO cluster",
 		"CONFIG", "CONFIG GET", "CONFIG GET nope", "CONFIG GET save", "CONFIG GET DATA*", "CONFIG GET timeout timeout",
 		"COMMAND nope", "COMMAND COUNT 1", "COMMAND INFO nope", "COMMAND DOCS nope",
 		"COMMAND LIST x", "COMMAND LIST FILTERBY a b", "COMMAND LIST FILTERBY MODULE a", "COMMAND LIST FILTERBY PATTERN HGETA*",
 		"COMMAND GETKEYS nope a", "COMMAND GETKEYS ping a", "COMMAND GETKEYS get a b", "COMMAND GETKEYS mset a 1 b 2",
 		"COMMAND GETKEYS zunionstore d 2 a b", "COMMAND GETKEYS zunionstore d 3 a b", "COMMAND GETKEYS blmove a b LEFT LEFT 0",
+		"CLIENT REPLY SKIP\nCLIENT REPLY SKIP\nECHO a\nECHO b", "CLIENT REPLY OFF\nCLIENT REPLY SKIP\nPING\nPING\nCLIENT REPLY ON",
+		"CLIENT REPLY SKIP\nMULTI\nPING\nEXEC", "CLIENT REPLY OFF\nRESET", "MULTI\nPING", "EXEC x", "SUBSCRIBE a\nEXEC\nMULTI\nNOPE\nGET",
 		`ECHO "\x41\xZ1\n\a\"\\\q"`, `ECHO 'it\'s \n'`, `ECHO a"b c"`, `ECHO "a"b`, `ECHO "a`, "ECHO it's", "\vECHO\ta\vb", "$4 PING",
 		"*0", "*-1", "*x", "*01", "*2147483648", "PING\r\n*1\r\n:1", "*1\r\n$-1", "*1\r\n$x", "*1\r\n$536870913",
 	)
@@ -65,7 +67,7 @@ func TestSameAsRedisBeforeAuth(t *testing.T) {
 	compare(t, "sesame",
 		"PING", "GET k", "GET", "NOPE", "CLIENT nope", "SELECT 1", "HELLO 4", "AUTH wrong", "AUTH other sesame",
 		"AUTH sesame\nPING", "AUTH default sesame\nAUTH wrong\nPING", "HELLO 3 AUTH default wrong\nPING",
-		"*11", "*1\r\n$16385",
+		"EXEC", "MULTI", "RESET", "AUTH sesame\nRESET\nPING", "*11", "*1\r\n$16385",
 	)
 }
 

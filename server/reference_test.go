@@ -31,7 +31,9 @@ addressed, and an *admin* command inspects or changes the node or the cluster.
 var referenceSections = []struct{ group, title string }{
 	{"coordination", "Coordination"},
 	{"string", "Strings"}, {"hash", "Hashes"}, {"list", "Lists"}, {"set", "Sets"}, {"sorted-set", "Sorted sets"},
-	{"generic", "Keys"}, {"connection", "Connection"}, {"server", "Server and cluster"},
+	{"bitmap", "Bitmaps"},
+	{"stream", "Streams"},
+	{"generic", "Keys"}, {"transactions", "Transactions"}, {"pubsub", "Pub/sub"}, {"connection", "Connection"}, {"server", "Server and cluster"},
 }
 
 func TestCommandReference(t *testing.T) {

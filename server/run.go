@@ -1,7 +1,12 @@
 package server
 
 import (
+	"errors"
+	"time"
+
 	"holdfast/cluster/api"
+	"holdfast/core/command"
+	"holdfast/core/reply"
 	"holdfast/core/wire"
 )
 
@@ -18,31 +23,55 @@ type run struct {
 	commands []byte
 	asides   []byte
 	steps    []step
-	writes   int // no command from this one on writes
+	queued   []*tally // the commands inside its transactions
+	writes   int      // no command from this one on writes
+	watching bool     // it has a WATCH
 }
 
 // A step is one command: where it starts, and where the asides that follow it lie.
-type step struct{ start, asideStart, asideEnd int }
+type step struct {
+	kind                        stepKind
+	tally                       *tally
+	start, asideStart, asideEnd int
+	queuedStart, queuedEnd      int
+}
+
+type stepKind uint8
+
+// WATCH and EXEC are the server's own commands, each of which leaves an internal one in the run.
+const (
+	dataStep stepKind = iota
+	watchStep
+	execStep
+)
 
 func (r *run) empty() bool { return len(r.steps) == 0 }
 
 func (r *run) full() bool {
-	return len(r.steps) >= maxRunCommands || len(r.commands)+len(r.asides) >= maxRunBytes
+	return len(r.steps)+len(r.queued) >= maxRunCommands || len(r.commands)+len(r.asides) >= maxRunBytes
 }
 
 func (r *run) roomBytes() int { return max(cap(r.commands), cap(r.asides)) }
 
-func (r *run) add(cmd wire.Command, write bool) {
-	r.steps = append(r.steps, step{len(r.commands), len(r.asides), len(r.asides)})
+func (r *run) add(kind stepKind, of *tally, cmd wire.Command) {
+	r.steps = append(r.steps, step{kind: kind, tally: of, start: len(r.commands), asideStart: len(r.asides), asideEnd: len(r.asides)})
 	r.commands = wire.AppendCommand(r.commands, cmd)
-	if write {
+	if kind == execStep || of.info.Flags.Has(command.Write) {
 		r.writes = len(r.steps)
 	}
+	r.watching = r.watching || kind == watchStep
 }
 
 func (r *run) addAside(replies []byte) {
 	r.asides = append(r.asides, replies...)
 	r.steps[len(r.steps)-1].asideEnd = len(r.asides)
+}
+
+// addQueued says what is inside the last step.
+func (r *run) addQueued(queued []*tally) {
+	last := &r.steps[len(r.steps)-1]
+	last.queuedStart, last.queuedEnd = len(r.queued), len(r.queued)+len(queued)
+	r.queued = append(r.queued, queued...)
 }
 
 func (r *run) asidesAfter(i int) []byte { return r.asides[r.steps[i].asideStart:r.steps[i].asideEnd] }
@@ -52,24 +81,36 @@ func (r *run) from(i int) api.Request {
 	return api.Request{Commands: r.commands[r.steps[i].start:], Write: i < r.writes}
 }
 
-func (r *run) reset() { *r = run{commands: r.commands[:0], asides: r.asides[:0], steps: r.steps[:0]} }
+// command decodes a step, for people to read.
+func (r *run) command(s *step) (cmd wire.Command) {
+	if s.kind != dataStep {
+		return wire.Command{Args: [][]byte{[]byte(s.tally.info.Name)}}
+	}
+	in := wire.NewReader(r.commands[s.start:])
+	in.Command(&cmd)
+	return cmd
+}
+
+func (r *run) reset() {
+	*r = run{commands: r.commands[:0], asides: r.asides[:0], steps: r.steps[:0], queued: r.queued[:0]}
+}
 
 // runAlone executes a large command without a second buffer, by encoding it
 // over its own frame. Each length takes fewer bytes there than in RESP, so no
 // argument is overwritten before it has moved. An inline command, for which
 // that does not hold, is never this large.
-func (c *conn) runAlone(cmd wire.Command, write bool, frame []byte) {
+func (c *conn) runAlone(of *tally, cmd wire.Command, frame []byte) {
 	c.finishRun()
 	own := c.run.commands
 	c.run.commands = frame[:0]
-	c.run.add(cmd, write)
+	c.run.add(dataStep, of, cmd)
 	c.finishRun()
 	c.run.commands = own
 }
 
 // finishRun executes the run and renders its replies, unless the connection fails.
 func (c *conn) finishRun() {
-	for next := 0; next < len(c.run.steps) && c.err == nil; {
+	for next := 0; next < len(c.run.steps) && c.alive(); {
 		if next = c.execute(next); next < len(c.run.steps) {
 			c.flush()
 		}
@@ -80,67 +121,85 @@ func (c *conn) finishRun() {
 // execute sends the run from command first on, and returns the first that is
 // still without a reply.
 func (c *conn) execute(first int) (next int) {
-	next = first
+	c.publish()
+	began := c.server.uptime()
 	result, err := c.server.backend.Execute(c.run.from(first))
 	if err != nil {
-		for ; next < len(c.run.steps); next++ {
-			c.renderError(err)
-			c.render(c.run.asidesAfter(next))
-		}
-		return next
+		result = failure(err, len(c.run.steps)-first)
 	}
-	c.server.stats.commands.Add(int64(result.Ran))
+	c.noteTrip(c.run.steps[first:first+result.Ran+int(bit(result.Waiter != nil))], c.server.uptime()-began)
+
+	next = first
 	for replies := wire.NewReader(result.Replies); next < first+result.Ran && c.err == nil; next++ {
-		if c.renderNext(&replies); c.err == nil {
+		if c.answer(&c.run.steps[next], &replies); c.err == nil {
 			c.render(c.run.asidesAfter(next))
 		}
 	}
-	if result.Waiter != nil && c.await(result.Waiter) {
+	if result.Waiter != nil && c.await(result.Waiter, c.run.steps[first+result.Ran].tally) {
 		c.render(c.run.asidesAfter(next))
 		next++
 	}
 	return next
 }
 
-// await renders the reply of a command that waits, unless the client goes first.
-func (c *conn) await(waiter api.Waiter) (answered bool) {
-	c.server.stats.commands.Add(1)
-	c.server.stats.blocked.Add(1)
-	if c.flush(); c.err == nil {
-		if c.hasLargeBuffer() {
-			c.shrink()
-		}
-		c.fail(c.watch(waiter))
+// failure answers each of so many commands with the error.
+func failure(err error, commands int) api.Result {
+	var w reply.Writer
+	for range commands {
+		w.Error(err.Error())
 	}
-	if c.err != nil {
-		waiter.Abandon()
-	}
-	c.server.stats.blocked.Add(-1)
-	if c.err != nil {
-		return false
-	}
-	if outcome, err := waiter.Outcome(); err != nil {
-		c.renderError(err)
-	} else {
-		c.render(outcome)
-	}
-	return c.err == nil
+	return api.Result{Ran: commands, Replies: w.Buf}
 }
 
-// watch returns nil once the waiter is done.
-func (c *conn) watch(waiter api.Waiter) error {
-	gone := c.socket.startReadAhead()
-	defer c.socket.endReadAhead()
-	draining := c.server.draining.Done()
-	for {
-		select {
-		case <-waiter.Done():
-			return nil
-		case <-gone: // also when Shutdown gives up, since it closes the socket
-			return errClientGone
-		case <-draining:
-			waiter.Interrupt()
-			draining = nil
+// answer renders the next of the replies, which is the step's.
+func (c *conn) answer(s *step, replies *wire.Reader) {
+	s.tally.countFailure(replies.Rest())
+	switch s.kind {
+	case watchStep:
+		c.takeWatches(replies)
+	case execStep:
+		c.server.stats.countTransaction(c.run.queued[s.queuedStart:s.queuedEnd], replies.Rest())
+		c.renderNext(replies)
+	case dataStep:
+		c.renderNext(replies)
+	}
+}
+
+// noteTrip accounts for commands that ran together. Nobody knows what each of
+// them cost, so they share the time equally.
+func (c *conn) noteTrip(steps []step, took time.Duration) {
+	share, calls, monitored := int64(took)/int64(len(steps)), 0, c.server.monitors.any()
+	for i := range steps {
+		s := &steps[i]
+		if s.tally.nanos.Add(share); s.kind != dataStep {
+			continue // the rest was done when its handler ran
+		}
+		calls++
+		if s.tally.calls.Add(1); monitored {
+			c.showMonitors(s.tally.info, c.run.command(s))
 		}
 	}
+	c.server.stats.commands.Add(int64(calls))
+	if c.server.slowLog.isSlow(took) {
+		c.logSlow(steps[0].tally.info, c.run.command(&steps[0]).Args, len(steps)-1, took)
+	}
+}
+
+// ask executes one command that does not wait, outside any run, and returns its reply.
+func (s *Server) ask(cmd wire.Command, write bool) ([]byte, error) {
+	result, err := s.backend.Execute(api.Request{Commands: wire.AppendCommand(nil, cmd), Write: write})
+	if err != nil {
+		return nil, err
+	}
+	if r := wire.NewReader(result.Replies); isError(result.Replies) {
+		return nil, errors.New(string(reply.Next(&r).Text))
+	}
+	return result.Replies, nil
+}
+
+// askText is ask for a command that replies with a string.
+func (s *Server) askText(cmd wire.Command, write bool) (string, error) {
+	answer, err := s.ask(cmd, write)
+	r := wire.NewReader(answer)
+	return string(reply.Next(&r).Text), err
 }

@@ -213,6 +213,7 @@ func (l *loop) Write(p []byte) (int, error) { l.written += len(p); return len(p)
 // roundTrips returns a function that serves one pipeline of 16 SETs.
 func roundTrips() (*loop, func()) {
 	s := New(Config{}, new(okBackend))
+	s.slowLog.thresholdUs.Store(-1) // a busy machine would make an entry now and then
 	l := &loop{request: strings.Repeat(array("SET", "key:000000012345", strings.Repeat("v", 64)), 16)}
 	sock := newSocket(l, &s.stats)
 	sock.stallTimer.Stop()

@@ -5,7 +5,8 @@
 // Each connection has one goroutine. It reads, gathers consecutive data commands
 // into a run, has the [Backend] execute that, and writes the replies at once.
 // Commands take effect, and are answered, in the order in which they were sent.
-// A second goroutine reads for it only while it waits, or is stuck in a write.
+// A second goroutine reads for it only while it waits, or is stuck in a write,
+// and a third writes for it only while it has pushes to send.
 package server
 
 import (
@@ -15,7 +16,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +32,7 @@ import (
 // goroutines. The text of an error from Execute is the whole reply.
 type Backend interface {
 	Execute(api.Request) (api.Result, error)
+	NewSubscriber(api.Inbox) api.Subscriber
 	// Status must be cheap, and must not wait for other nodes.
 	Status() api.Status
 
@@ -48,18 +52,23 @@ type Config struct {
 	Version  string // Holdfast's, for INFO
 	Logger   hclog.Logger
 
-	MaxClients      int // default 10,000
+	MaxClients      int // at the start; default 10,000
 	MaxValueBytes   int // default 512 MiB
-	MaxRequestBytes int // of one command, and of the input that piles up behind a stalled one; default 1 GiB
+	MaxRequestBytes int // of one command or transaction, and of the input that piles up behind a stalled one; default 1 GiB
 }
 
 // A Server serves Redis clients.
 type Server struct {
-	config  Config
-	backend Backend
-	started time.Time
-	runID   string
-	stats   stats
+	config   Config
+	backend  Backend
+	started  time.Time
+	runID    string
+	handlers map[string]handler
+
+	stats      stats
+	slowLog    slowLog
+	monitors   monitors
+	maxClients atomic.Int64
 
 	// Shutdown cancels draining when it begins, and alive when it ends.
 	draining, alive context.Context
@@ -69,13 +78,9 @@ type Server struct {
 	lastHTTP atomic.Int64  // when an HTTP request was last logged, in Unix seconds
 
 	mu      sync.Mutex
-	sockets map[*socket]struct{}
-	serving sync.WaitGroup // counts sockets; grows only under mu, before draining ends
-}
-
-type stats struct {
-	accepted, rejected, commands, blocked atomic.Int64
-	inputBytes, outputBytes               atomic.Int64
+	conns   map[int64]*conn // by id
+	lastID  int64
+	serving sync.WaitGroup // counts conns; grows only under mu, before draining ends
 }
 
 const (
@@ -96,12 +101,19 @@ func New(config Config, backend Backend) *Server {
 	rand.Read(runID[:])
 	s := &Server{
 		config: config, backend: backend, started: time.Now(), runID: hex.EncodeToString(runID[:]),
-		refusals: make(chan struct{}, maxRefusals), sockets: map[*socket]struct{}{},
+		refusals: make(chan struct{}, maxRefusals), conns: map[int64]*conn{}, handlers: handlers(),
 	}
+	s.stats.tallies = newTallies()
+	s.maxClients.Store(int64(config.MaxClients))
+	s.slowLog.thresholdUs.Store(defaultSlowUs)
+	s.slowLog.maxEntries.Store(defaultSlowEntries)
 	s.alive, s.abort = context.WithCancel(context.Background())
 	s.draining, s.drain = context.WithCancel(s.alive)
 	return s
 }
+
+// uptime is the server's clock, which is cheaper to read than the time of day.
+func (s *Server) uptime() time.Duration { return time.Since(s.started) }
 
 // Serve accepts clients until Shutdown, and then returns nil. It closes the
 // listener. It may be called for several listeners at once.
@@ -133,32 +145,36 @@ func (s *Server) Serve(listener net.Listener) error {
 
 func (s *Server) admit(accepted net.Conn) {
 	sock := newSocket(accepted, &s.stats)
-	if !s.register(sock) {
+	c := s.register(sock)
+	if c == nil {
 		s.refuse(sock)
 		return
 	}
-	c := newConn(s, sock, s.stats.accepted.Add(1))
 	go func() {
-		defer s.unregister(sock)
+		defer s.unregister(c)
 		c.serve()
 	}()
 }
 
-func (s *Server) register(sock *socket) bool {
+// register returns nil if the server takes no more clients.
+func (s *Server) register(sock *socket) *conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.draining.Err() != nil || len(s.sockets) >= s.config.MaxClients {
-		return false
+	if s.draining.Err() != nil || int64(len(s.conns)) >= s.maxClients.Load() {
+		return nil
 	}
-	s.sockets[sock] = struct{}{}
+	s.lastID++
+	c := newConn(s, sock, s.lastID)
+	s.conns[c.id] = c
+	s.stats.accepted.Add(1)
 	s.serving.Add(1)
-	return true
+	return c
 }
 
-func (s *Server) unregister(sock *socket) {
+func (s *Server) unregister(c *conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.sockets, sock)
+	delete(s.conns, c.id)
 	s.serving.Done()
 }
 
@@ -180,7 +196,29 @@ func (s *Server) refuse(sock *socket) {
 func (s *Server) clients() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.sockets)
+	return len(s.conns)
+}
+
+// connections returns, by id, those that pass all filters and have not been killed.
+func (s *Server) connections(filters ...clientFilter) []*conn {
+	s.mu.Lock()
+	all := slices.Collect(maps.Values(s.conns))
+	s.mu.Unlock()
+	all = slices.DeleteFunc(all, func(c *conn) bool {
+		return c.socket.killed.Load() || slices.ContainsFunc(filters, func(passes clientFilter) bool { return !passes(c) })
+	})
+	slices.SortFunc(all, func(a, b *conn) int { return cmp.Compare(a.id, b.id) })
+	return all
+}
+
+// connection returns nil if there is none of that id, or it has been killed.
+func (s *Server) connection(id int64) *conn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.conns[id]; c != nil && !c.socket.killed.Load() {
+		return c
+	}
+	return nil
 }
 
 // Shutdown stops accepting and reading. Commands that have been read get their
@@ -207,8 +245,8 @@ func (s *Server) Shutdown(ctx context.Context) error {
 func (s *Server) eachSocket(do func(*socket)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for sock := range s.sockets {
-		do(sock)
+	for _, c := range s.conns {
+		do(c.socket)
 	}
 }
 

@@ -1,12 +1,12 @@
 package server
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"holdfast/core/command"
 	"holdfast/core/number"
@@ -34,19 +34,22 @@ var (
 		"version at the same time")
 	errProtocolNotInteger = errors.New("ERR Protocol version is not an integer or out of range")
 	errNoSuchProtocol     = errors.New("NOPROTO unsupported protocol version")
-	errClientName         = errors.New("ERR Client names cannot contain spaces, newlines or special characters.")
 )
 
 func (c *conn) ping(args [][]byte) error {
-	switch len(args) {
-	case 1:
-		c.local.Status("PONG")
-		return nil
-	case 2:
-		return c.echo(args)
-	default:
+	switch {
+	case len(args) > 2:
 		return command.WrongArity("ping")
+	case c.onlyListens():
+		c.local.Array(2)
+		c.local.BulkString("pong")
+		c.local.Bulk(bytes.Join(args[1:], nil))
+	case len(args) == 2:
+		c.local.Bulk(args[1])
+	default:
+		c.local.Status("PONG")
 	}
+	return nil
 }
 
 func (c *conn) echo(args [][]byte) error {
@@ -60,19 +63,38 @@ func (c *conn) quit([][]byte) error {
 	return nil
 }
 
+func (c *conn) reset([][]byte) error {
+	c.leaveTopics()
+	c.stopMonitoring()
+	c.tx.reset()
+	c.db, c.protocol, c.replies = 0, resp.RESP2, repliesOn
+	c.profile.change(func(l *labels) { l.name, l.noEvict, l.noTouch = "", false, false })
+	c.logOut()
+	c.local.Status("RESET")
+	return nil
+}
+
 func (c *conn) selectDB(args [][]byte) error {
-	db, ok := number.ParseInt(args[1])
-	switch {
-	case !ok:
-		return errNotInteger
-	case db < math.MinInt32 || db > math.MaxInt32:
-		return errNotInt32
-	case db < 0 || db >= wire.Databases:
-		return errNoSuchDB
+	db, err := parseDB(args[1])
+	if err != nil {
+		return err
 	}
-	c.db = int(db)
+	c.db = db
 	c.local.OK()
 	return nil
+}
+
+func parseDB(arg []byte) (int, error) {
+	db, ok := number.ParseInt(arg)
+	switch {
+	case !ok:
+		return 0, errNotInteger
+	case db < math.MinInt32 || db > math.MaxInt32:
+		return 0, errNotInt32
+	case db < 0 || db >= wire.Databases:
+		return 0, errNoSuchDB
+	}
+	return int(db), nil
 }
 
 func (c *conn) auth(args [][]byte) error {
@@ -113,7 +135,7 @@ type greeting struct {
 }
 
 func (c *conn) hello(args [][]byte) error {
-	g := greeting{protocol: c.protocol, name: c.name}
+	g := greeting{protocol: c.protocol, name: c.profile.name}
 	if err := g.parse(args[1:]); err != nil {
 		return err
 	}
@@ -125,7 +147,8 @@ func (c *conn) hello(args [][]byte) error {
 	if !c.loggedIn() {
 		return errHelloNoAuth
 	}
-	c.protocol, c.name = g.protocol, g.name
+	c.protocol = g.protocol
+	c.profile.change(func(l *labels) { l.name = g.name })
 
 	c.local.Map(7)
 	c.field("server", "redis")
@@ -164,46 +187,4 @@ func (g *greeting) parse(args [][]byte) error {
 		}
 	}
 	return nil
-}
-
-func (c *conn) clientID([][]byte) error {
-	c.local.Int(c.id)
-	return nil
-}
-
-func (c *conn) clientGetName([][]byte) error {
-	c.textOrNull(c.name)
-	return nil
-}
-
-func (c *conn) clientSetName(args [][]byte) error {
-	if !isLabel(args[2]) {
-		return errClientName
-	}
-	c.name = string(args[2])
-	c.local.OK()
-	return nil
-}
-
-func (c *conn) clientSetInfo(args [][]byte) error {
-	var attribute *string
-	switch {
-	case is(args[2], "lib-name"):
-		attribute = &c.library.name
-	case is(args[2], "lib-ver"):
-		attribute = &c.library.version
-	default:
-		return fmt.Errorf("ERR Unrecognized option '%s'", args[2])
-	}
-	if !isLabel(args[3]) {
-		return fmt.Errorf("ERR %s cannot contain spaces, newlines or special characters.", args[2])
-	}
-	*attribute = string(args[3])
-	c.local.OK()
-	return nil
-}
-
-// isLabel reports whether text is printable ASCII without spaces.
-func isLabel(text []byte) bool {
-	return !slices.ContainsFunc(text, func(c byte) bool { return c < '!' || c > '~' })
 }

@@ -20,11 +20,12 @@ import (
 // by a deadline in the past: the waker first sets a flag, and the reader clears
 // the deadline before it looks at the flags, so no wake-up is lost.
 //
-// Only wake, stopReading and close may be called by others than the owner.
+// Only wake, stopReading, send, kill and close may be called by others than the owner.
 type socket struct {
 	conn     net.Conn
 	stats    *stats
 	stopping atomic.Bool
+	killed   atomic.Bool
 
 	// These are the read-ahead goroutine's for as long as it runs.
 	backlog      net.Buffers // read ahead, and not yet handed out
@@ -103,19 +104,31 @@ func (s *socket) stopReading() {
 	s.wake()
 }
 
-// write sends p, and reads ahead if that takes long.
-func (s *socket) write(p []byte) error {
+// kill closes the connection, and does not wait for that.
+func (s *socket) kill() {
+	if s.killed.CompareAndSwap(false, true) {
+		go s.close()
+	}
+}
+
+// beginWrite makes the socket read ahead if endReadAhead does not follow soon.
+func (s *socket) beginWrite() {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.writing = true
 	if !s.stallArmed {
 		s.stallArmed = true
 		s.stallTimer.Reset(stallCheckPeriod)
 	}
-	s.mu.Unlock()
+}
 
+// send writes p. Its callers take turns.
+func (s *socket) send(p []byte) error {
+	if len(p) == 0 {
+		return nil
+	}
 	n, err := s.conn.Write(p)
 	s.stats.outputBytes.Add(int64(n))
-	s.endReadAhead()
 	return err
 }
 

@@ -37,6 +37,7 @@ const (
 	Loading                    // is allowed while the node is loading
 	Local                      // is run by the server, not by the state machine
 	Internal                   // cannot be called by clients
+	NoMulti                    // is refused inside a transaction
 )
 
 // Has reports whether f holds all of wanted.

@@ -4,7 +4,6 @@ package describe
 
 import (
 	"holdfast/core/command"
-	"holdfast/core/number"
 	"holdfast/core/reply"
 )
 
@@ -35,7 +34,7 @@ var (
 	flagNames = []flagName{
 		{command.Write, "write"}, {command.ReadOnly, "readonly"}, {command.DenyOOM, "denyoom"},
 		{command.Admin, "admin"}, {command.Blocking, "blocking"}, {command.Loading, "loading"},
-		{command.Fast, "fast"}, {command.NoAuth, "no_auth"},
+		{command.Fast, "fast"}, {command.NoAuth, "no_auth"}, {command.NoMulti, "no_multi"},
 	}
 	flagCategories = []flagName{
 		{command.ReadOnly, "read"}, {command.Write, "write"}, {command.Admin, "admin"},
@@ -44,6 +43,7 @@ var (
 	groupCategories = map[string]string{
 		"generic": "keyspace", "string": "string", "hash": "hash", "list": "list",
 		"set": "set", "sorted-set": "sortedset", "connection": "connection",
+		"bitmap": "bitmap", "stream": "stream", "pubsub": "pubsub", "transactions": "transaction",
 	}
 )
 
@@ -58,7 +58,7 @@ func namesOf(flags command.Flags, table []flagName) (names []string) {
 
 func flags(info *command.Info) []string {
 	names := namesOf(info.Flags, flagNames)
-	if info.Keys.CountAt > 0 || info.Keys.CommandAt > 0 {
+	if hasMovableKeys(info) {
 		names = append(names, "movablekeys")
 	}
 	return names
@@ -106,13 +106,9 @@ func keySpecs(w *reply.Writer, info *command.Info) {
 }
 
 func keySpec(w *reply.Writer, info *command.Info, index int, method string, figures ...figure) {
-	access := "RO"
-	if info.Flags.Has(command.Write) {
-		access = "RW"
-	}
 	w.Map(3)
 	w.BulkString("flags")
-	statusSet(w, "", []string{access})
+	Key{Written: info.Flags.Has(command.Write)}.WriteFlags(w)
 	searchStep(w, "begin_search", "index", figure{"index", index})
 	searchStep(w, "find_keys", method, figures...)
 }
@@ -128,25 +124,4 @@ func searchStep(w *reply.Writer, name, method string, figures ...figure) {
 		w.BulkString(f.name)
 		w.Int(int64(f.value))
 	}
-}
-
-// Keys returns the keys among args, whose number suits the command. It reports
-// false if they hold a count of keys that is wrong.
-func Keys(info *command.Info, args [][]byte) (keys [][]byte, ok bool) {
-	at := info.Keys
-	if at.Last < 0 {
-		at.Last += len(args)
-	}
-	for i := at.First; i > 0 && i <= at.Last; i += at.Step {
-		keys = append(keys, args[i])
-	}
-	if at.CountAt > 0 {
-		counted := args[at.CountAt+1:]
-		count, ok := number.ParseInt(args[at.CountAt])
-		if !ok || count < 1 || count > int64(len(counted)) {
-			return nil, false
-		}
-		keys = append(keys, counted[:count]...)
-	}
-	return keys, true
 }

@@ -48,6 +48,16 @@ func RenderNext(dst []byte, r *wire.Reader, protocol Protocol) []byte {
 	return dst
 }
 
+// RenderPush appends one sound reply that no command has asked for. Under RESP3,
+// an array becomes a push.
+func RenderPush(dst, push []byte, protocol Protocol) []byte {
+	start, r := len(dst), wire.NewReader(push)
+	if dst = RenderNext(dst, &r, protocol); protocol == RESP3 && dst[start] == '*' {
+		dst[start] = '>'
+	}
+	return dst
+}
+
 func appendRESP2(dst []byte, e reply.Element) []byte {
 	switch e.Kind {
 	case reply.Status:

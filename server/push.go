@@ -1,0 +1,133 @@
+package server
+
+import (
+	"sync"
+
+	"holdfast/core/reply"
+	"holdfast/server/resp"
+)
+
+const (
+	// maxUnreadBytes of pushes may wait for a client. Then it is disconnected.
+	maxUnreadBytes = 32 << 20
+	// pushOverheadBytes stands for the framing and the memory of even an empty push.
+	pushOverheadBytes = 64
+)
+
+// A push is something that a client is sent without having asked just then. It
+// is rendered only when its turn comes, so its text can be shared among clients.
+type push interface {
+	textBytes() int
+	write(*reply.Writer)
+}
+
+// A pushQueue takes pushes from any goroutine without ever making it wait, and
+// sends them from one of its own, which runs only while there are any.
+//
+// Once a connection has one, its replies go through sendReplies. Both sides
+// write only whole replies and pushes, so neither cuts into the other.
+type pushQueue struct {
+	socket *socket
+
+	mu          sync.Mutex
+	waiting     []push
+	unreadBytes int  // of those waiting and those being written
+	sending     bool // the goroutine runs
+	closed      bool
+
+	turn     sync.Mutex // held while writing, and before mu
+	protocol resp.Protocol
+}
+
+// pushQueue returns the connection's queue, which it makes at the first need.
+func (c *conn) pushQueue() *pushQueue {
+	if c.pushes == nil {
+		c.pushes = &pushQueue{socket: c.socket, protocol: c.protocol}
+	}
+	return c.pushes
+}
+
+func (q *pushQueue) add(p push) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.closed {
+		return
+	}
+	if q.unreadBytes += p.textBytes() + pushOverheadBytes; q.unreadBytes > maxUnreadBytes {
+		q.closed, q.waiting = true, nil
+		q.socket.stats.overflowed.Add(1)
+		q.socket.kill()
+		return
+	}
+	q.waiting = append(q.waiting, p)
+	if !q.sending {
+		q.sending = true
+		go q.keepSending()
+	}
+}
+
+// close drops the pushes that wait, and any that come.
+func (q *pushQueue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closed, q.waiting = true, nil
+}
+
+func (q *pushQueue) keepSending() {
+	for q.hasWork() {
+		q.turn.Lock()
+		err := q.sendWaiting()
+		q.turn.Unlock()
+		if err != nil {
+			q.close()
+			q.socket.kill()
+		}
+	}
+}
+
+func (q *pushQueue) hasWork() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.sending = len(q.waiting) > 0
+	return q.sending
+}
+
+// sendReplies sends the pushes that wait and then the replies, after which the
+// client expects the given protocol.
+func (q *pushQueue) sendReplies(replies []byte, protocol resp.Protocol) error {
+	q.turn.Lock()
+	defer q.turn.Unlock()
+	if err := q.sendWaiting(); err != nil {
+		return err
+	}
+	q.protocol = protocol
+	return q.socket.send(replies)
+}
+
+func (q *pushQueue) sendWaiting() error {
+	q.mu.Lock()
+	pushes := q.waiting
+	q.waiting = nil
+	q.mu.Unlock()
+
+	var w reply.Writer
+	var out []byte
+	counted := 0
+	for i, p := range pushes {
+		w.Buf, pushes[i] = w.Buf[:0], nil
+		p.write(&w)
+		out = resp.RenderPush(out, w.Buf, q.protocol)
+		counted += p.textBytes() + pushOverheadBytes
+		if len(out) < flushBytes && i < len(pushes)-1 {
+			continue
+		}
+		if err := q.socket.send(out); err != nil {
+			return err
+		}
+		q.mu.Lock()
+		q.unreadBytes -= counted
+		q.mu.Unlock()
+		out, counted = out[:0], 0
+	}
+	return nil
+}
