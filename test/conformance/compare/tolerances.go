@@ -30,6 +30,7 @@ var tolerances = map[string]tolerance{
 	"reads-streams":           readsStreams,
 	"claims-entries":          claimsEntries,
 	"sets-last-id":            setsLastID,
+	"unwatched-in-redis":      exactly, // having a tolerance keeps a command out of the trials of WATCH
 	"lists-pending":           listsPending,
 	"describes-stream":        describesStream,
 	"may-block":               mayBlock,
