@@ -38,7 +38,6 @@ var listCommands = []spec{
 }
 
 var (
-	errNoSuchList      = errors.New("ERR no such key")
 	errIndexOutOfRange = errors.New("ERR index out of range")
 	errLposCount       = errors.New("ERR COUNT can't be negative")
 	errLposMaxLen      = errors.New("ERR MAXLEN can't be negative")
@@ -224,7 +223,7 @@ func lset(tx *store.Tx, args []string, out *reply.Writer) error {
 	case err != nil:
 		return err
 	case list.Len() == 0:
-		return errNoSuchList
+		return errNoSuchKey
 	case !found:
 		return errIndexOutOfRange
 	}

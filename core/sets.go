@@ -137,26 +137,22 @@ func spopMany(tx *store.Tx, args []string, out *reply.Writer) error {
 }
 
 func smove(tx *store.Tx, args []string, out *reply.Writer) error {
-	from, to, member := args[1], args[2], args[3]
-	source, err := tx.EditSet(from, 0)
+	source, err := tx.EditSet(args[1], 0)
 	if err != nil {
 		return err
 	}
-	if _, err := tx.EditSet(to, 1); err != nil && source.Len() > 0 {
+	destination, err := tx.EditSet(args[2], 1)
+	if err != nil && source.Len() > 0 {
 		return err
 	}
+	member := args[3]
 	found := source.Has(member)
-	if out.Bool(found); !found || from == to {
-		return nil
+	if found && source != destination {
+		source.Remove(member)
+		tx.Notify(store.SetEvent, "srem", args[1])
+		destination.Add(member)
+		notifyIfChanged(tx, destination, store.SetEvent, "sadd", args[2])
 	}
-	source.Remove(member)
-	tx.Notify(store.SetEvent, "srem", from)
-	if source.Len() == 0 {
-		tx.Delete(from) // now, so that its "del" comes before the "sadd", as in Redis
-	}
-	destination, err := tx.EditSet(to, 1)
-	if err == nil && destination.Add(member) {
-		tx.Notify(store.SetEvent, "sadd", to)
-	}
-	return err
+	out.Bool(found)
+	return nil
 }
