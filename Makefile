@@ -31,9 +31,9 @@ test-long:
 	go test -count=1 -tags long -timeout 60m $(ARGS) $(call tagged,long)
 
 # The fault suite: short, or mixed rounds for DURATION=30m. A failure prints the
-# SEED and ONLY that repeat it. Rounds mostly wait, so three run at a time.
+# SEED and ONLY that repeat it. More than two rounds at a time starve two cores.
 faults:
-	cd test/faults && go test -tags faults -timeout 0 -parallel 3 $(ARGS) \
+	cd test/faults && go test -tags faults -timeout 0 -parallel 2 $(ARGS) \
 		$(if $(ONLY),-run '^$(subst /,$$/^,$(ONLY))$$' -every-size) $(if $(SEED),-seed $(SEED)) $(if $(DURATION),-duration $(DURATION))
 
 # Needs golangci-lint v2.
