@@ -115,8 +115,3 @@ func errNoKeyOrGroup(key, group string) error {
 func errNoGroup(key, group string) error {
 	return fmt.Errorf("NOGROUP No such consumer group %s for key name %s", quotedName(group), quotedName(key))
 }
-
-// errStreamSubcommand is for a subcommand's options.
-func errStreamSubcommand(args []string) error {
-	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", args[1], strings.ToUpper(args[0])) //nolint:staticcheck,revive // Redis's text
-}

@@ -26,7 +26,7 @@ var streamGroupCommands = []spec{
 	}},
 }
 
-//nolint:staticcheck,revive // Redis's texts
+//nolint:revive // Redis's texts
 var (
 	errGroupExists      = errors.New("BUSYGROUP Consumer Group name already exists")
 	errEntriesRead      = errors.New("ERR value for ENTRIESREAD must be positive or -1")
@@ -47,7 +47,7 @@ func parseGroupOptions(args []string, creating bool) (entriesRead int64, makeStr
 				err = errEntriesRead
 			}
 		default:
-			err = errStreamSubcommand(args)
+			err = errSubcommandSyntax(args)
 		}
 	}
 	return entriesRead, makeStream, err
@@ -82,7 +82,7 @@ func xgroupCreate(tx *store.Tx, args []string, out *reply.Writer) error {
 		return err
 	}
 	if len(args) > maxArgs {
-		return errStreamSubcommand(args)
+		return errSubcommandSyntax(args)
 	}
 	id := s.History().LastID
 	if args[4] != "$" {
@@ -109,7 +109,7 @@ func xgroupSetID(tx *store.Tx, args []string, out *reply.Writer) error {
 		return err
 	}
 	if len(args) > maxArgs {
-		return errStreamSubcommand(args)
+		return errSubcommandSyntax(args)
 	}
 	id := s.History().LastID
 	if args[4] != "$" {

@@ -101,7 +101,7 @@ func (r streamReport) describeStream(args []string) error {
 		}
 		return r.full()
 	}
-	return errStreamSubcommand(args)
+	return errSubcommandSyntax(args)
 }
 
 // open starts the stream's map, in which that many more fields follow.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -48,4 +49,9 @@ func listSubcommands(subcommands *[]command.Info) readHandler {
 		}
 		return nil
 	}
+}
+
+// errSubcommandSyntax is for a subcommand's options.
+func errSubcommandSyntax(args []string) error {
+	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", args[1], strings.ToUpper(args[0])) //nolint:staticcheck,revive // Redis's text
 }

@@ -8,11 +8,11 @@ import (
 	"holdfast/core/topics"
 )
 
-// Matching a pattern can take its length times the channel's. Those that could
-// take more than freeMatchSteps share maxMatchSteps for each message.
+// Matching a pattern can take its length times the channel's. For each message,
+// every pattern gets freeMatchSteps, and all share spareMatchSteps beyond those.
 const (
-	freeMatchSteps = 1 << 16
-	maxMatchSteps  = 1 << 28
+	freeMatchSteps  = 1 << 16
+	spareMatchSteps = 1 << 26
 )
 
 // OnNotice names who hears what the changes have for subscribers.
@@ -85,19 +85,15 @@ func (s *Store) publish(kind topics.Kind, channel, payload string) (receivers in
 		return receivers
 	}
 	var tooCostly []topics.Subscriber
-	stepsLeft := maxMatchSteps
+	spare := spareMatchSteps
 	for pattern := range s.topics.All(topics.Pattern) {
-		steps := glob.MaxSteps(pattern.Name(), channel)
-		if steps > freeMatchSteps {
-			if steps > stepsLeft {
-				tooCostly = slices.AppendSeq(tooCostly, pattern.Subscribers())
-				continue
-			}
-			stepsLeft -= steps
-		}
-		if glob.Match(pattern.Name(), channel) {
+		steps := freeMatchSteps + spare
+		if glob.MatchWithin(pattern.Name(), channel, &steps) {
 			send(topics.Pattern, pattern)
+		} else if steps < 0 {
+			tooCostly = slices.AppendSeq(tooCostly, pattern.Subscribers())
 		}
+		spare = max(min(spare, steps), 0)
 	}
 	for _, who := range tooCostly {
 		s.drop(who)
