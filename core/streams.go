@@ -29,7 +29,7 @@ var streamCommands = []spec{
 		Summary: "Sets the last ID of a stream, and its counters."},
 }
 
-//nolint:staticcheck,revive // Redis's texts
+//nolint:revive // Redis's texts
 var (
 	errNoStream         = errors.New("ERR no such key")
 	errZeroID           = errors.New("ERR The ID specified in XADD must be greater than 0-0")
@@ -176,7 +176,8 @@ type addition struct {
 }
 
 func parseAddition(args []string) (a addition, err error) {
-	for rest, taken := args[2:], 0; len(rest) > 0 && err == nil; rest = rest[taken:] {
+	var taken int
+	for rest := args[2:]; len(rest) > 0 && err == nil; rest = rest[taken:] {
 		switch taken, err = a.trim.parseOption(rest); {
 		case taken > 0 || err != nil:
 		case is(rest[0], "NOMKSTREAM"):

@@ -160,7 +160,8 @@ func xclaim(tx *store.Tx, args []string, out *reply.Writer) error {
 	}
 	c, err := parseClaim(args, tx.Now())
 	ids, _ := parseIDs(args[5:]) // the options start at the first that is none
-	for rest, taken := args[5+len(ids):], 0; len(rest) > 0 && err == nil; rest = rest[taken:] {
+	var taken int
+	for rest := args[5+len(ids):]; len(rest) > 0 && err == nil; rest = rest[taken:] {
 		taken, err = c.parseOption(rest)
 	}
 	if err != nil {

@@ -21,7 +21,7 @@ var streamReadCommands = []spec{
 		Summary: "Gives a consumer its group's next entries, and may wait for some; or repeats those it has not acknowledged."},
 }
 
-//nolint:staticcheck,revive // Redis's texts
+//nolint:revive // Redis's texts
 var (
 	errBlockNotInteger = errors.New("ERR timeout is not an integer or out of range")
 	errGroupInXread    = errors.New("ERR The GROUP option is only supported by XREADGROUP. You called XREAD instead.")
@@ -59,7 +59,8 @@ type streamRead struct {
 }
 
 func parseStreamRead(args []string, forGroup bool, now Moment) (r streamRead, err error) {
-	for rest, taken := args[1:], 0; r.names == nil; rest = rest[taken:] {
+	var taken int
+	for rest := args[1:]; r.names == nil; rest = rest[taken:] {
 		if taken, err = r.parseOption(rest, forGroup, now); err != nil {
 			return r, err
 		}
