@@ -36,6 +36,19 @@ func (c *Client) Do(args ...string) Op { return c.Pipeline(args)[0] }
 // Pipeline sends commands with one write, and returns their fates. If the node
 // cannot be dialled they have failed, and are not recorded.
 func (c *Client) Pipeline(commands ...[]string) []Op {
+	ops := c.exchange(commands...)
+	c.record(ops...)
+	return ops
+}
+
+// record leaves out commands that had no connection.
+func (c *Client) record(ops ...Op) {
+	if ops[0].Conn != 0 {
+		c.History.add(ops)
+	}
+}
+
+func (c *Client) exchange(commands ...[]string) []Op {
 	ctx, cancel := context.WithTimeout(context.Background(), c.Timeout)
 	defer cancel()
 	ops := make([]Op, len(commands))
@@ -56,7 +69,7 @@ func (c *Client) Pipeline(commands ...[]string) []Op {
 	for i := range ops {
 		op := &ops[i]
 		if broken == nil {
-			op.Reply, op.Outcome, broken = receive(ctx, c.conn)
+			op.Reply, op.Outcome, broken = c.nextReply(ctx)
 		}
 		if broken != nil {
 			op.Reply, op.Outcome = errorValue(broken), Unknown
@@ -66,8 +79,17 @@ func (c *Client) Pipeline(commands ...[]string) []Op {
 	if broken != nil {
 		c.Close()
 	}
-	c.History.add(ops)
 	return ops
+}
+
+// nextReply records the messages that come before it.
+func (c *Client) nextReply(ctx context.Context) (reply client.Value, outcome Outcome, broken error) {
+	for {
+		if reply, outcome, broken = receive(ctx, c.conn); !isMessage(reply) {
+			return reply, outcome, broken
+		}
+		c.recordPush(reply)
+	}
 }
 
 func receive(ctx context.Context, conn *client.Conn) (reply client.Value, outcome Outcome, broken error) {
@@ -94,6 +116,9 @@ func (c *Client) connect(ctx context.Context) (err error) {
 	}
 	return err
 }
+
+// Connected reports whether the next command goes over the same connection as the last.
+func (c *Client) Connected() bool { return c.conn != nil }
 
 // Close ends the connection. The next command opens another.
 func (c *Client) Close() {

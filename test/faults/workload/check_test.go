@@ -13,8 +13,8 @@ import (
 )
 
 // read turns lines of "CONN CALL-MS RETURN-MS COMMAND... = REPLY" into a history.
-// A reply is a number, a word, nil, [a b], -ERROR, ? for an unknown outcome, or !
-// for a refusal.
+// A reply is a number, a word, nil, [a [b c]], -ERROR, ? for an unknown outcome,
+// or ! for a refusal.
 func read(lines string) (ops []history.Op) {
 	for line := range strings.SplitSeq(lines, ";") {
 		request, reply, _ := strings.Cut(line, " = ")
@@ -41,14 +41,17 @@ func readReply(text string) client.Value {
 		return client.Value{Kind: client.KindNull}
 	case text[0] == '[':
 		list := client.Value{Kind: client.KindArray}
-		for item := range strings.FieldsSeq(strings.Trim(text, "[]")) {
-			list.Items = append(list.Items, readReply(item))
+		item := ""
+		for word := range strings.FieldsSeq(text[1 : len(text)-1]) {
+			if item += " " + word; strings.Count(item, "[") == strings.Count(item, "]") {
+				list.Items, item = append(list.Items, readReply(item[1:])), ""
+			}
 		}
 		return list
+	case text == "0" || parse(text) != 0:
+		return client.Value{Kind: client.KindInt, Int: parse(text)}
 	case strings.ContainsAny(text[:1], "-?!"):
 		return client.Value{Kind: client.KindError, Text: text[1:]}
-	case strings.ContainsAny(text[:1], "0123456789"):
-		return client.Value{Kind: client.KindInt, Int: parse(text)}
 	}
 	return client.Value{Kind: client.KindBulk, Text: text}
 }
@@ -60,6 +63,25 @@ const (
 	overtaken    = "after a later one of its connection"
 	unexplained  = "explain only"
 	refused      = "refused"
+)
+
+// Pieces that several histories share.
+const (
+	pay10   = "MULTI SET {k}:0 90 SET {k}:1 110 RPUSH {k} a/10"
+	addA    = "1 0 1 XADD {k} * v a = 1-0; "
+	readA   = addA + "2 2 3 XREADGROUP {k} = [[{k} [[1-0 [v a]]]]]; "
+	addAB   = addA + "1 2 3 XADD {k} * v b = 2-0; "
+	holdsA  = "9 20 21 XRANGE {k} = [[1-0 [v a]]]; "
+	holdsAB = "9 20 21 XRANGE {k} = [[1-0 [v a]] [2-0 [v b]]]; "
+	upTo0   = "9 20 21 XINFO {k} = [[last-delivered-id 0-0]]"
+	upTo1   = "9 20 21 XINFO {k} = [[last-delivered-id 1-0]]"
+	upTo2   = "9 20 21 XINFO {k} = [[last-delivered-id 2-0]]"
+	joins   = "5 0 1 SUBSCRIBE {k} = [subscribe {k} 1]; "
+	hearsA  = "; 5 9 9 (push) {k} = [message {k} a]"
+	hearsB  = "; 5 9 9 (push) {k} = [message {k} b]"
+	hearsC  = "; 5 9 9 (push) {k} = [message {k} c]"
+	sendsAB = "1 2 3 PUBLISH {k} a = 1; 2 4 5 PUBLISH {k} b = 1"
+	listABC = "1 2 3 MULTI RPUSH {k} a = ?; 2 2 3 MULTI RPUSH {k} b = ?; 3 2 3 MULTI RPUSH {k} c = ?; 9 20 21 LRANGE {k} = [a b c]"
 )
 
 var histories = []struct {
@@ -127,6 +149,49 @@ var histories = []struct {
 	{lock, "fenced early", "1 0 1 LOCK.ACQUIRE {k} 10 = 1; 1 2 3 LOCK.GUARD {k} 1 GET {k} = -FENCED", "early"},
 	{lock, "not fenced", "1 0 1 LOCK.ACQUIRE {k} 10 = 1; 2 2 10 LOCK.ACQUIRE {k} 10 = 2; 1 11 12 LOCK.GUARD {k} 1 SET {k} 1 = nil", unseen},
 	{lock, "lost update", "1 0 1 LOCK.ACQUIRE {k} 10 = 1; 1 2 3 LOCK.GUARD {k} 1 SET {k} 1 = 1", "someone else wrote"},
+
+	{transfer, "unknown, late", "1 0 1 " + pay10 + " = ?; 2 2 3 MGET {k} = [nil nil nil]; 2 4 5 MGET {k} = [90 110 nil]; 3 8 9 LRANGE {k} = [a/10]", legal},
+	{transfer, "aborted", "1 0 1 " + pay10 + " = nil; 3 8 9 LRANGE {k} = []", legal},
+	{transfer, "aborted shows", "1 0 1 " + pay10 + " = nil; 3 8 9 LRANGE {k} = [a/10]", refused},
+	{transfer, "refused shows", "1 0 1 " + pay10 + " = !; 3 8 9 LRANGE {k} = [a/10]", refused},
+	{transfer, "lost", "1 0 1 " + pay10 + " = [OK OK 1]; 3 8 9 LRANGE {k} = []", "lost"},
+	{transfer, "doubled", "1 0 1 " + pay10 + " = ?; 3 8 9 LRANGE {k} = [a/10 a/10]", "twice"},
+	{transfer, "half seen", "1 0 1 " + pay10 + " = ?; 2 2 3 MGET {k} = [90 nil nil]; 3 8 9 LRANGE {k} = [a/10]", "total"},
+	{transfer, "overdrawn", "2 2 3 MGET {k} = [-1 201 nil]; 3 8 9 LRANGE {k} = []", "negative"},
+	{transfer, "missed watch", "1 0 1 " + pay10 + " = [OK OK 1]; 2 0 3 MULTI SET {k}:0 95 SET {k}:1 105 RPUSH {k} b/5 = [OK OK 2]; 3 8 9 LRANGE {k} = [a/10 b/5]", "had changed"},
+	{transfer, "stale read", "1 0 1 " + pay10 + " = [OK OK 1]; 2 2 3 MGET {k} = [nil nil nil]; 3 8 9 LRANGE {k} = [a/10]", "did not hold"},
+	{transfer, "recorded, not paid", "1 0 1 " + pay10 + " = ?; 3 8 9 LRANGE {k} = [a/10]; 3 8 9 MGET {k} = [nil nil nil]", "did not hold"},
+
+	{group, "acknowledged", readA + "2 4 5 XACK {k} g 1-0 = 1; " + holdsA + upTo1, legal},
+	{group, "unknown read, claimed", addA + "2 2 3 XREADGROUP {k} = ?; 3 4 5 XAUTOCLAIM {k} = [0-0 [[1-0 [v a]]] []]; 3 6 7 XACK {k} g 1-0 = ?; " + holdsA + upTo1, legal},
+	{group, "pending and undelivered", readA + "1 4 5 XADD {k} * v b = 2-0; 9 20 21 XPENDING {k} = [[1-0]]; " + holdsAB + upTo1, legal},
+	{group, "lost", addA + "9 20 21 XRANGE {k} = []; " + upTo0, "lost"},
+	{group, "another ID", "1 0 1 XADD {k} * v a = 2-0; " + holdsA + upTo0, "was told"},
+	{group, "IDs against time", "1 0 1 XADD {k} * v b = 2-0; 2 2 3 XADD {k} * v a = 1-0; " + holdsAB + upTo0, unseen},
+	{group, "IDs fall", "1 0 1 XADD {k} * v a = 10-0; 1 2 3 XADD {k} * v b = 9-0; 9 20 21 XRANGE {k} = [[10-0 [v a]] [9-0 [v b]]]", "do not rise"},
+	{group, "new twice", readA + "3 4 5 XREADGROUP {k} = [[{k} [[1-0 [v a]]]]]; " + holdsA + upTo1, "new twice"},
+	{group, "invented", addA + "2 2 3 XREADGROUP {k} = [[{k} [[1-0 [v b]]]]]; " + holdsA + upTo1, "does not hold"},
+	{group, "skipped", addAB + "2 4 5 XREADGROUP {k} = [[{k} [[2-0 [v b]]]]]; 9 20 21 XPENDING {k} = [[1-0] [2-0]]; " + holdsAB + upTo2, "to nobody"},
+	{group, "timed out beside an entry", addA + "2 2 3 XREADGROUP {k} = nil; " + holdsA + upTo0, "passed over"},
+	{group, "delivery forgotten", readA + holdsA + upTo0, "counts as new"},
+	{group, "acknowledged twice", readA + "2 4 5 XACK {k} g 1-0 = 1; 3 4 5 XACK {k} g 1-0 = 1; " + holdsA + upTo1, "acknowledged twice"},
+	{group, "acknowledged and pending", readA + "2 4 5 XACK {k} g 1-0 = 1; 9 20 21 XPENDING {k} = [[1-0]]; " + holdsA + upTo1, "still pending"},
+	{group, "acknowledged and claimed", readA + "2 4 5 XACK {k} g 1-0 = 1; 3 6 7 XAUTOCLAIM {k} = [0-0 [[1-0 [v a]]] []]; " + holdsA + upTo1, "still pending"},
+	{group, "refused acknowledgement shows", readA + "2 4 5 XACK {k} g 1-0 = !; " + holdsA + upTo1, "nobody acknowledged"},
+
+	{pubsub, "cut short", joins + sendsAB + hearsA, legal},
+	{pubsub, "unknown, never", joins + "1 2 3 PUBLISH {k} a = ?; 2 4 5 PUBLISH {k} b = 1" + hearsB, legal},
+	{pubsub, "a stretch", joins + listABC + hearsB + hearsC, legal},
+	{pubsub, "gap", joins + sendsAB + hearsB, "missed"},
+	{pubsub, "gap at the end", joins + sendsAB + hearsA + "; 5 10 11 UNSUBSCRIBE {k} = [unsubscribe {k} 0]", "missed"},
+	{pubsub, "gap in the list", joins + listABC + hearsA + hearsC, "in the list"},
+	{pubsub, "not in the list", joins + "1 2 3 MULTI RPUSH {k} a = ?" + hearsA, "in the list"},
+	{pubsub, "repeat", joins + sendsAB + hearsA + hearsA, "twice"},
+	{pubsub, "refused shows", joins + "1 2 3 PUBLISH {k} a = !" + hearsA, refused},
+	{pubsub, "against time", joins + sendsAB + hearsB + hearsA, unseen},
+	{pubsub, "from before", "1 0 1 PUBLISH {k} a = 0; 5 2 3 SUBSCRIBE {k} = [subscribe {k} 1]" + hearsA, unseen},
+	{pubsub, "two orders", joins + "1 2 3 PUBLISH {k} a = ?; 2 2 3 PUBLISH {k} b = ?; 6 0 1 SUBSCRIBE {k} = [subscribe {k} 1]; 6 9 9 (push) {k} = [message {k} b]; 6 9 9 (push) {k} = [message {k} a]" + hearsA + hearsB, "one order"},
+	{pubsub, "a gap that another heard", joins + "1 2 3 PUBLISH {k} a = ?; 2 2 3 PUBLISH {k} b = ?; 3 2 3 PUBLISH {k} c = ?; 6 0 1 SUBSCRIBE {k} = [subscribe {k} 1]; 6 9 9 (push) {k} = [message {k} a]; 6 9 9 (push) {k} = [message {k} c]" + hearsA + hearsB, "one order"},
 }
 
 func TestCheckers(t *testing.T) {

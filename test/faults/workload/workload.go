@@ -16,7 +16,7 @@ import (
 )
 
 // All are the workloads. They run side by side in every round.
-var All = []Workload{register, expiry, counter, appends, queue, lock, sequence, once, set}
+var All = []Workload{register, expiry, counter, appends, queue, lock, sequence, once, set, transfer, group, pubsub}
 
 // A Workload is a use of the cluster with a promise that can be checked.
 type Workload struct {
@@ -84,4 +84,12 @@ func texts(reply client.Value) []string {
 		texts = append(texts, item.Text)
 	}
 	return texts
+}
+
+// item returns an element of a reply, or the zero Value if it has too few.
+func item(reply client.Value, i int) client.Value {
+	if i < len(reply.Items) {
+		return reply.Items[i]
+	}
+	return client.Value{}
 }
