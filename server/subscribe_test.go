@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -134,7 +135,7 @@ func TestSubscriberThatMissedMessagesIsDisconnected(t *testing.T) {
 	c := start(t, Config{}, b).dial()
 	c.exchange("SUBSCRIBE a\n", confirmed("subscribe", "a", 1))
 	b.inbox(0).Lost()
-	if n, err := c.Read(make([]byte, 1)); err != io.EOF {
+	if n, err := c.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("read %d bytes, %v", n, err)
 	}
 }
