@@ -37,18 +37,30 @@ type episode struct {
 
 // Run empties the oracle, and compares it with a new Holdfast on a virtual
 // clock over the commands of one seed: under RESP2 if it is even, else RESP3.
+// Half of the seeds compare the keyspace events too.
 func (s *Suite) Run(t *testing.T, ours, oracle target.Target, seed uint64, tally Tally) {
 	t.Helper()
 	protocol := 2 + int(seed%2)
 	e := &episode{Suite: s, ours: newSide(t, ours, protocol), oracle: newSide(t, oracle, protocol), started: time.Now()}
 	e.oracle.do("FLUSHALL")
+	if seed%4 >= 2 {
+		e.ours.listen()
+		e.oracle.listen()
+	}
 
 	r := rand.New(rand.NewPCG(seed, 0))
 	var history []string
 	for n := 1; n <= EpisodeLength; n++ {
 		args := s.draw(r)
 		history = append(history, fmt.Sprintf("db %s> %s", e.ours.db, show(args)))
-		reply, err := e.compare(args...)
+		compare := e.compareWithEvents
+		if r.IntN(100) < wrappedPercent {
+			compare = e.compareWrapped
+		}
+		reply, err := compare(args...)
+		if err == nil && r.IntN(100) < groupedPercent {
+			err = e.compareTransaction(r)
+		}
 		if err == nil && n%commandsPerStateCheck == 0 {
 			err = e.compareState()
 		}
@@ -85,6 +97,7 @@ var dumpCommands = map[string][]string{
 	"hash":   {"HGETALL"},
 	"list":   {"LRANGE", "0", "-1"},
 	"set":    {"SMEMBERS"},
+	"stream": {"XRANGE", "-", "+"},
 	"zset":   {"ZRANGE", "0", "-1", "WITHSCORES"},
 }
 
@@ -115,6 +128,9 @@ func (e *episode) compareKey(key string) error {
 	}
 	if _, err = e.compare(slices.Concat(dump[:1], []string{key}, dump[1:])...); err == nil {
 		_, err = e.compare("PTTL", key)
+	}
+	if err == nil && kind.Text == "stream" {
+		_, err = e.compare("XINFO", "STREAM", key, "FULL", "COUNT", "0")
 	}
 	return err
 }

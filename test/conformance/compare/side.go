@@ -21,6 +21,8 @@ type side struct {
 	protocol int
 	db       string
 	conn     *client.Conn
+	ear      *ear // nil unless it listens
+	wrapped  bool // do sends each command in a transaction
 }
 
 func newSide(t *testing.T, on target.Target, protocol int) *side {
@@ -39,21 +41,35 @@ func (s *side) connect() {
 	s.do("SELECT", s.db)
 }
 
-func (s *side) do(args ...string) client.Value {
+func (s *side) do(args ...string) (reply client.Value) {
+	if s.wrapped {
+		reply = s.doWrapped(args)
+	} else {
+		reply = s.exchange(args...)
+	}
+	s.noteSelect(args, reply)
+	return reply
+}
+
+func (s *side) noteSelect(args []string, reply client.Value) {
+	if nameOf(args) == "select" && reply.Text == "OK" {
+		s.db = args[1]
+	}
+}
+
+func (s *side) exchange(args ...string) client.Value {
 	ctx, cancel := context.WithTimeout(s.t.Context(), harness.Patience)
 	defer cancel()
 	s.conn.Send(args...)
 	s.check(s.conn.Flush(ctx), args...)
 	reply, waiting, err := s.target.Await(ctx, s.conn, 0)
 	s.check(err, args...)
+	s.hear(ctx, args)
 	if waiting {
 		_ = s.conn.Close()
 		s.check(s.target.AwaitWaiters(ctx, 0), args...)
 		s.connect()
 		return blocked
-	}
-	if nameOf(args) == "select" && reply.Kind == client.KindStatus {
-		s.db = args[1]
 	}
 	return reply
 }
