@@ -47,13 +47,14 @@ func main() {
 		for _, f := range chosenFamilies {
 			fmt.Println(f.name())
 		}
+		fmt.Println(deliveryName)
 		fmt.Println(memoryName)
 		return
 	}
 
 	run := newSession(opts.Dir)
 	defer run.release()
-	if len(chosen) == 0 && len(chosenFamilies) == 0 && !opts.wants(memoryName) {
+	if len(chosen) == 0 && len(chosenFamilies) == 0 && !opts.wants(deliveryName) && !opts.wants(memoryName) {
 		run.Fatalf("no workload matches %q: --list prints them", opts.Only)
 	}
 	version, err := exec.Command("redis-server", "--version").Output()
@@ -68,6 +69,10 @@ func main() {
 	}
 	if len(chosenFamilies) > 0 {
 		compareGrowth(run, &opts, chosenFamilies)
+		run.release()
+	}
+	if opts.wants(deliveryName) {
+		compareDelivery(run, &opts)
 		run.release()
 	}
 	if opts.wants(memoryName) {
