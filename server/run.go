@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"holdfast/cluster/api"
-	"holdfast/core/command"
+	"holdfast/core"
 	"holdfast/core/reply"
 	"holdfast/core/wire"
 )
@@ -56,7 +56,7 @@ func (r *run) roomBytes() int { return max(cap(r.commands), cap(r.asides)) }
 func (r *run) add(kind stepKind, of *tally, cmd wire.Command) {
 	r.steps = append(r.steps, step{kind: kind, tally: of, start: len(r.commands), asideStart: len(r.asides), asideEnd: len(r.asides)})
 	r.commands = wire.AppendCommand(r.commands, cmd)
-	if kind == execStep || of.info.Flags.Has(command.Write) {
+	if kind == execStep || core.NeedsLog(of.info, cmd.Args) {
 		r.writes = len(r.steps)
 	}
 	r.watching = r.watching || kind == watchStep

@@ -45,16 +45,18 @@ func IsPinned(w *waiters.Waiter) bool { return w.Space == readerSpace }
 // putEdited enters a collection that was there before. Most edits of a stream are
 // a group's bookkeeping, and must not cost a pass through all who wait.
 func (tx *Tx) putEdited(k key) {
-	s, impact := tx.store, value.OnReaders
+	s, impact := tx.store, value.OnWatchers|value.OnReaders
 	if stream, ok := k.value.(*value.Stream); ok {
 		impact = stream.Impact()
 	}
-	if impact == value.OnIdleTimes {
-		s.dbs[tx.db].put(s.epoch, k)
+	if impact&value.OnWatchers == 0 {
+		if s.dbs[tx.db].put(s.epoch, k); impact&value.OnReaders != 0 {
+			s.wakeConsumers(tx.db, k.Name())
+		}
 		return
 	}
 	woken := len(s.woken)
-	if tx.put(tx.db, k); impact < value.OnReaders {
+	if tx.put(tx.db, k); impact&value.OnReaders == 0 {
 		s.woken = s.woken[:woken]
 	}
 }

@@ -101,14 +101,15 @@ func (s *StreamView) Range(from, to int, backward bool) iter.Seq[Entry] {
 	return s.entries.Range(from, to, backward)
 }
 
-// Impact says whom the changes to a stream concern. Each includes those before it.
+// Impact is the set of those whom the changes to a stream concern. As in Redis,
+// the bookkeeping of groups concerns nobody.
 type Impact int
 
 // The impacts.
 const (
-	OnIdleTimes Impact = iota // a consumer was seen, and no more
-	OnContents
-	OnReaders // one that waits may now have an answer
+	OnWatchers Impact = 1 << iota // its entries have changed
+	OnReaders                     // one that waits may now have an answer
+	onNobody   Impact = 0
 )
 
 // A Stream is a log of entries with rising IDs, and the groups that consume it.
@@ -128,14 +129,14 @@ func (s *Stream) Bytes() int64 { return streamBytes + s.ledger.Bytes() }
 // Open implements Collection.
 func (s *Stream) Open(epoch tree.Epoch) {
 	s.ledger.Open(epoch)
-	s.impact = OnIdleTimes
+	s.impact = onNobody
 }
 
 // Impact returns that of the changes since Open.
 func (s *Stream) Impact() Impact { return s.impact }
 
 func (s *Stream) change(impact Impact, deltaBytes int) {
-	s.impact = max(s.impact, impact)
+	s.impact |= impact
 	s.note(deltaBytes)
 }
 
@@ -145,7 +146,7 @@ func (s *Stream) Add(id StreamID, namesAndValues []string) {
 	s.entries.Insert(s.epoch, s.Len(), id.Ms, e)
 	s.history.LastID = id
 	s.history.Added++
-	s.change(OnReaders, e.bytes())
+	s.change(OnWatchers|OnReaders, e.bytes())
 }
 
 // Remove deletes an entry, and reports whether it was there.
@@ -155,7 +156,7 @@ func (s *Stream) Remove(id StreamID) bool {
 		if s.history.MaxDeletedID.Before(id) {
 			s.history.MaxDeletedID = id
 		}
-		s.change(OnContents, -e.bytes())
+		s.change(OnWatchers, -e.bytes())
 	}
 	return found
 }
@@ -163,7 +164,7 @@ func (s *Stream) Remove(id StreamID) bool {
 // Trim deletes the first count entries.
 func (s *Stream) Trim(count int) {
 	for e := range s.Range(0, count, false) {
-		s.change(OnContents, -e.bytes())
+		s.change(OnWatchers, -e.bytes())
 	}
 	s.entries.Delete(s.epoch, 0, count)
 }
@@ -172,7 +173,7 @@ func (s *Stream) Trim(count int) {
 func (s *Stream) SetHistory(h StreamHistory) {
 	if h != s.history {
 		s.history = h
-		s.change(OnContents, 0)
+		s.change(onNobody, 0)
 	}
 }
 

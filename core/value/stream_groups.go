@@ -158,7 +158,7 @@ func (s *Stream) AddGroup(name string, p Position) (added bool) {
 	if !found {
 		g := Group{Position: p, name: strings.Clone(name), bytes: groupBytes + len(name)}
 		s.groups.Insert(s.epoch, rank, 0, g)
-		s.change(OnContents, g.bytes)
+		s.change(onNobody, g.bytes)
 	}
 	return !found
 }
@@ -186,7 +186,7 @@ func (s *Stream) EditGroup(name string) GroupEditor {
 
 func (g GroupEditor) change(deltaBytes int) {
 	g.bytes += deltaBytes
-	g.stream.change(OnContents, deltaBytes)
+	g.stream.change(onNobody, deltaBytes)
 }
 
 // MoveTo sets the position.
@@ -227,13 +227,13 @@ func (g GroupEditor) editConsumer(name string) *Consumer {
 // See notes that a consumer, which exists, has asked for entries.
 func (g GroupEditor) See(consumer string, nowMs int64) {
 	g.editConsumer(consumer).SeenMs = nowMs
-	g.stream.change(OnIdleTimes, 0)
+	g.stream.change(onNobody, 0)
 }
 
 // Activate notes that a consumer, which exists, has been given entries.
 func (g GroupEditor) Activate(consumer string, nowMs int64) {
 	g.editConsumer(consumer).ActiveMs = nowMs
-	g.stream.change(OnIdleTimes, 0)
+	g.stream.change(onNobody, 0)
 }
 
 // Deliver makes an entry pending for a consumer that exists, and for no other.
