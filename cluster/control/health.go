@@ -78,9 +78,6 @@ func (p *Peers) Poll(ctx context.Context, members []peer.Member, timeout time.Du
 func (p *Peers) probe(ctx context.Context, m peer.Member) (Health, error) {
 	asked := time.Now()
 	report, err := Call(ctx, p, m, Probe, p.config.Network.Self().ID)
-	if errors.Is(err, peer.ErrRemoved) {
-		p.config.Removed()
-	}
 	if err != nil {
 		return Health{}, err
 	}
@@ -121,14 +118,9 @@ func (p *Peers) watch(ctx context.Context, c *contact) {
 		p.mu.Lock()
 		m := c.member
 		p.mu.Unlock()
-		probeCtx, cancel := context.WithTimeout(ctx, p.config.Silence)
-		_, err := p.probe(probeCtx, m)
-		cancel()
+		err := p.check(ctx, c, m)
 		if ctx.Err() != nil {
 			return
-		}
-		if errors.Is(err, context.DeadlineExceeded) {
-			p.config.Network.Drop(m.ID)
 		}
 		if err != nil && !p.noteFailure(c).Dead() {
 			continue
@@ -141,6 +133,23 @@ func (p *Peers) watch(ctx context.Context, c *contact) {
 			return
 		}
 	}
+}
+
+// check probes a member, and drops all links to it if an open one has gone
+// silent. A slow dial drops nothing, and each failure buys the next probe more
+// time: on a starved machine, dropping and dialling would else feed each other.
+func (p *Peers) check(ctx context.Context, c *contact, m peer.Member) error {
+	const maxPatience = 3
+	if _, err := p.open(ctx, c, m); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.config.Silence*time.Duration(min(1+p.Health(m.ID).Failures, maxPatience)))
+	defer cancel()
+	_, err := p.probe(ctx, m)
+	if errors.Is(err, context.DeadlineExceeded) {
+		p.config.Network.Drop(m.ID)
+	}
+	return err
 }
 
 func (p *Peers) noteFailure(c *contact) Health {

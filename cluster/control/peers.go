@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"net/rpc"
 	"sync"
 	"time"
@@ -68,7 +69,7 @@ func (p *Peers) contactLocked(id peer.ID) *contact {
 // Call makes a call on a member, which may be this node.
 func Call[Request, Response any](ctx context.Context, p *Peers, to peer.Member, method Method[Request, Response], request Request) (response Response, err error) {
 	c := p.contact(to.ID)
-	client, err := c.open(ctx, p.config.Network, to)
+	client, err := p.open(ctx, c, to)
 	if err != nil {
 		return response, err
 	}
@@ -79,7 +80,7 @@ func Call[Request, Response any](ctx context.Context, p *Peers, to peer.Member, 
 	return response, err
 }
 
-func (c *contact) open(ctx context.Context, network *peer.Network, to peer.Member) (*rpc.Client, error) {
+func (p *Peers) open(ctx context.Context, c *contact, to peer.Member) (*rpc.Client, error) {
 	select {
 	case c.dialing <- struct{}{}:
 		defer func() { <-c.dialing }()
@@ -87,7 +88,10 @@ func (c *contact) open(ctx context.Context, network *peer.Network, to peer.Membe
 		return nil, ctx.Err()
 	}
 	if c.client == nil {
-		conn, err := network.Dial(ctx, to, peer.Control)
+		conn, err := p.config.Network.Dial(ctx, to, peer.Control)
+		if errors.Is(err, peer.ErrRemoved) {
+			p.config.Removed()
+		}
 		if err != nil {
 			return nil, err
 		}
