@@ -77,6 +77,7 @@ func setbit(tx *store.Tx, args []string, out *reply.Writer) error {
 type bitEdit struct {
 	value.Text
 	changed bool
+	stored  bool // false if every write failed, which may still extend the string
 }
 
 // editBits opens a string, and extends it to hold so many bits.
@@ -94,6 +95,7 @@ func editBits(tx *store.Tx, name string, bits int) (e bitEdit, err error) {
 
 // swap stores the lowest width bits of n, and returns those that they replace.
 func (e *bitEdit) swap(offset, width int, n uint64) (old uint64) {
+	e.stored = true
 	if old = e.Bits(offset, width); (old^n)<<(64-width) != 0 {
 		e.SetBits(offset, width, n)
 		e.changed = true
@@ -104,6 +106,8 @@ func (e *bitEdit) swap(offset, width int, n uint64) (old uint64) {
 func (e *bitEdit) save(tx *store.Tx, name string) {
 	if e.changed {
 		tx.SaveText(name, e.Text)
+	}
+	if e.changed && e.stored {
 		tx.Notify(store.StringEvent, "setbit", name)
 	}
 }

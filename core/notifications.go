@@ -32,7 +32,7 @@ const (
 )
 
 var (
-	errEventClass = errors.New(notificationsRefused + "Invalid event class character. Use 'Ag$lshzxeKEtmdn'.") //nolint:revive,staticcheck // Redis's text
+	errEventClass = errors.New(notificationsRefused + "Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")
 	errKeyMisses  = errors.New(notificationsRefused + "the class 'm' is not supported: reads do not pass through the log, so they cannot publish")
 )
 

@@ -53,5 +53,5 @@ func listSubcommands(subcommands *[]command.Info) readHandler {
 
 // errSubcommandSyntax is for a subcommand's options.
 func errSubcommandSyntax(args []string) error {
-	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", args[1], strings.ToUpper(args[0])) //nolint:staticcheck,revive // Redis's text
+	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", args[1], strings.ToUpper(args[0]))
 }

@@ -95,5 +95,6 @@ func (tx *Tx) putAs(db int, name string, k key) {
 	} else {
 		k.data = strings.Clone(name)
 	}
+	tx.store.discard(db, name) // as in Redis, the key counts as new even if it replaces one
 	tx.put(db, k)
 }

@@ -81,9 +81,7 @@ func (tx *Tx) Flush(db int) {
 }
 
 func (tx *Tx) put(db int, k key) {
-	if !k.deadline.passed(tx.now) {
-		tx.store.announceIfNew(db, k.Name())
-	}
+	tx.store.announceIfNew(db, k.Name())
 	tx.enter(db, k)
 }
 
