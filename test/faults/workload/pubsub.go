@@ -23,9 +23,10 @@ var pubsub = Workload{
 			s.Transact(command("PUBLISH", key, message), command("RPUSH", key, message))
 		}
 	},
-	Watch: listen,
-	Audit: wholeList,
-	Check: checkPubSub,
+	Watch:  listen,
+	Finish: unsubscribe,
+	Audit:  wholeList,
+	Check:  checkPubSub,
 }
 
 // listen keeps one subscription to a connection. The workload's turns are those
@@ -41,8 +42,16 @@ func listen(s *Session) {
 		s.run.turns.Add(1)
 		meanTurns = 30
 	}
-	if s.Connected() && s.IntN(meanTurns) == 0 {
-		s.Do("UNSUBSCRIBE", key)
+	if s.IntN(meanTurns) == 0 {
+		unsubscribe(s)
+	}
+}
+
+// unsubscribe shows up a subscription that went silent: all that was published
+// before must precede the confirmation.
+func unsubscribe(s *Session) {
+	if s.Connected() {
+		s.Do("UNSUBSCRIBE", s.run.keyAt(0))
 		s.Close()
 	}
 }

@@ -74,6 +74,9 @@ func (s *Session) repeat(ctx context.Context, turn func(*Session), rest time.Dur
 		turn(s)
 		time.Sleep(time.Duration(s.Int64N(2 * int64(rest))))
 	}
+	if s.watching && s.run.Finish != nil {
+		s.run.Finish(s)
+	}
 	for _, c := range append(s.others, s.Client) {
 		c.Close()
 	}

@@ -26,6 +26,8 @@ type Workload struct {
 	// Watch, if set, is one turn of a further client on each node, which only
 	// reads. No write holds it up, so it keeps asking a deposed leader.
 	Watch func(*Session)
+	// Finish, if set, is the last turn of each client that watches.
+	Finish func(*Session)
 	// Audit returns the reads that show a key's final state.
 	Audit func(key string) [][]string
 	// Check judges the commands on one key, audits included.
