@@ -112,12 +112,34 @@ func searchable(ops []history.Op) (operations []porcupine.Operation) {
 		operation := porcupine.Operation{ClientId: op.Client, Input: &ops[i], Call: int64(op.Call), Return: int64(op.Return)}
 		if op.Outcome == history.Unknown && op.Name() == "SET" && matters[op.Args[2]] {
 			operation.Return = math.MaxInt64 / 2
-		} else if !succeeded(op) {
+		} else if !succeeded(op) || implied(ops, i) {
 			continue
 		}
 		operations = append(operations, operation)
 	}
 	return operations
+}
+
+// implied reports whether a command changed nothing, and lasted throughout another
+// that changed nothing and saw the same value. It can take effect right after
+// that one, so the search need not try it anywhere else.
+func implied(ops []history.Op, i int) bool {
+	onlyLooked := func(op history.Op) bool {
+		expected := op.Option("IFEQ")
+		return succeeded(op) && (op.Name() == "GET" || expected != "" && expected != op.Reply.Text)
+	}
+	outer := ops[i]
+	if !onlyLooked(outer) {
+		return false
+	}
+	for j, inner := range ops {
+		within := outer.Call <= inner.Call && inner.Return <= outer.Return
+		same := outer.Call == inner.Call && inner.Return == outer.Return
+		if within && (!same || j < i) && inner.Reply.Text == outer.Reply.Text && onlyLooked(inner) {
+			return true
+		}
+	}
+	return false
 }
 
 // firstUnplaced returns where the longest linearization ends: its last command,
