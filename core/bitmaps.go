@@ -29,8 +29,8 @@ const maxTextBits = 8 * maxValueBytes
 var (
 	errBitOffset = errors.New("ERR bit offset is not an integer or out of range")
 	errBitValue  = errors.New("ERR bit is not an integer or out of range")
-	errBitSought = errors.New("ERR The bit argument must be 1 or 0.")                   //nolint:staticcheck // Redis's text
-	errBitopNot  = errors.New("ERR BITOP NOT must be called with a single source key.") //nolint:staticcheck // Redis's text
+	errBitSought = errors.New("ERR The bit argument must be 1 or 0.")
+	errBitopNot  = errors.New("ERR BITOP NOT must be called with a single source key.")
 )
 
 // parseBitOffset reads an offset that counts in units of so many bits.

@@ -18,7 +18,7 @@ var bitfieldCommands = []spec{
 }
 
 var (
-	errBitfieldType     = errors.New("ERR Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.") //nolint:staticcheck // Redis's text
+	errBitfieldType     = errors.New("ERR Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.")
 	errBitfieldOverflow = errors.New("ERR Invalid OVERFLOW type specified")
 	errBitfieldWrites   = errors.New("ERR BITFIELD_RO only supports the GET subcommand")
 )

@@ -35,7 +35,7 @@ var memoryCommands = []spec{
 
 var (
 	errNoIdleTime  = errors.New("ERR idle time is not tracked: nothing is ever evicted, and reading a key leaves no trace")
-	errNoFrequency = errors.New("ERR An LFU maxmemory policy is not selected, access frequency not tracked. " + //nolint:staticcheck // Redis's text
+	errNoFrequency = errors.New("ERR An LFU maxmemory policy is not selected, access frequency not tracked. " +
 		"Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.")
 )
 

@@ -29,7 +29,6 @@ var streamCommands = []spec{
 		Summary: "Sets the last ID of a stream, and its counters."},
 }
 
-//nolint:revive // Redis's texts
 var (
 	errNoStream         = errors.New("ERR no such key")
 	errZeroID           = errors.New("ERR The ID specified in XADD must be greater than 0-0")

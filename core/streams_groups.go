@@ -26,7 +26,6 @@ var streamGroupCommands = []spec{
 	}},
 }
 
-//nolint:revive // Redis's texts
 var (
 	errGroupExists      = errors.New("BUSYGROUP Consumer Group name already exists")
 	errEntriesRead      = errors.New("ERR value for ENTRIESREAD must be positive or -1")

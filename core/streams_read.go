@@ -21,7 +21,6 @@ var streamReadCommands = []spec{
 		Summary: "Gives a consumer its group's next entries, and may wait for some; or repeats those it has not acknowledged."},
 }
 
-//nolint:revive // Redis's texts
 var (
 	errBlockNotInteger = errors.New("ERR timeout is not an integer or out of range")
 	errGroupInXread    = errors.New("ERR The GROUP option is only supported by XREADGROUP. You called XREAD instead.")

@@ -16,7 +16,7 @@ var subsequenceCommands = []spec{
 
 var (
 	errLCSNotStrings = errors.New("ERR The specified keys must contain string values")
-	errLCSLenAndIdx  = errors.New("ERR If you want both the length and indexes, please just use IDX.") //nolint:staticcheck // Redis's text
+	errLCSLenAndIdx  = errors.New("ERR If you want both the length and indexes, please just use IDX.")
 )
 
 type lcsOptions struct {

@@ -37,16 +37,10 @@ func (s *spec) subcommand(name string) *spec {
 	return nil
 }
 
-// listSubcommands makes the handler of HELP, which has Redis's layout.
+// listSubcommands makes the handler of HELP.
 func listSubcommands(subcommands *[]command.Info) readHandler {
 	return func(_ *store.View, args []string, out *reply.Writer) error {
-		out.Array(1 + 2*len(*subcommands))
-		out.Status(strings.ToUpper(args[0]) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
-		for _, sub := range *subcommands {
-			_, name, _ := strings.Cut(sub.Name, "|")
-			out.Status(strings.TrimSpace(strings.ToUpper(name) + " " + sub.Syntax))
-			out.Status("    " + sub.Summary)
-		}
+		command.WriteHelp(out, args[0], *subcommands)
 		return nil
 	}
 }

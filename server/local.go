@@ -143,13 +143,7 @@ func errSubcommandSyntax(args [][]byte) error {
 // help lists a command's subcommands in Redis's layout.
 func (c *conn) help(args [][]byte) error {
 	parent := core.Lookup(args[0])
-	c.local.Array(1 + 2*len(parent.Subcommands))
-	c.local.Status(strings.ToUpper(parent.Name) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
-	for _, sub := range parent.Subcommands {
-		_, name, _ := strings.Cut(sub.Name, "|")
-		c.local.Status(strings.TrimSpace(strings.ToUpper(name) + " " + sub.Syntax))
-		c.local.Status("    " + sub.Summary)
-	}
+	command.WriteHelp(&c.local, parent.Name, parent.Subcommands)
 	return nil
 }
 

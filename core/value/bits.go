@@ -84,7 +84,7 @@ func (t *TextView) FindBit(set bool, from, to int) (offset int, found bool) {
 func And(texts []TextView) Text {
 	result, scratch := blankLike(texts), make([]byte, 0, PageBytes)
 	for index, data := range texts[0].stored() {
-		common := append(scratch, data...)
+		common := scratch[:copy(scratch[:PageBytes], data)]
 		for i := 1; i < len(texts) && len(common) > 0; i++ {
 			other := texts[i].page(index)
 			common = common[:min(len(common), len(other))]
@@ -113,7 +113,8 @@ func Not(text TextView) (result Text) {
 	for offset := 0; offset < text.length; offset += PageBytes {
 		inverse := ones
 		if data := text.page(offset / PageBytes); len(data) > 0 {
-			inverse = append(scratch[:subtle.XORBytes(scratch, data, ones)], ones[len(data):]...)
+			inverse = scratch[:subtle.XORBytes(scratch, data, ones)]
+			inverse = append(inverse, ones[len(data):]...)
 		}
 		result.Write(offset, asString(inverse[:min(PageBytes, text.length-offset)]))
 	}

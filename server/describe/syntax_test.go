@@ -47,9 +47,12 @@ func TestSyntaxTree(t *testing.T) {
 	}
 }
 
-// shorten gives an optional repeated word its other spelling.
+// shorten gives an optional repeated part its other spelling.
 func shorten(syntax string) string {
-	return regexp.MustCompile(`\[\S+ (\[\S+ \.\.\.\])\]`).ReplaceAllString(syntax, "$1")
+	for _, match := range regexp.MustCompile(`\[([^][]+) \.\.\.\]`).FindAllStringSubmatch(syntax, -1) {
+		syntax = strings.ReplaceAll(syntax, "["+match[1]+" "+match[0]+"]", match[0])
+	}
+	return syntax
 }
 
 func TestEverySyntaxSurvivesParsing(t *testing.T) {

@@ -77,6 +77,11 @@ var network = []Fault{
 		s.Net.Silence(across(n))
 		s.ExpectWrites(n)
 	}},
+	{Name: "partition-until-install", Inject: func(s *stage.Stage) {
+		n := s.Follower()
+		cut(s, n)
+		leaveBehind(s, n)
+	}},
 	{Name: "slow-follower", Inject: func(s *stage.Stage) {
 		n := s.Follower()
 		impose(s, "slow down what is sent to", proxy.Rule{Match: to(n), Delay: 100 * time.Millisecond, BytesPerSecond: 200 << 10}, n)
