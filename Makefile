@@ -27,8 +27,9 @@ test-redis:
 test-compose:
 	go test -count=1 -tags docker -timeout 15m $(ARGS) $(call tagged,docker)
 
+# Needs redis-server.
 test-long:
-	go test -count=1 -tags long -timeout 60m $(ARGS) $(call tagged,long)
+	go test -count=1 -tags redis,long -timeout 60m $(ARGS) $(call tagged,long)
 
 # The fault suite: short, or mixed rounds for DURATION=30m. A failure prints the
 # SEED and ONLY that repeat it. More than two rounds at a time starve two cores.
@@ -39,7 +40,7 @@ faults:
 # Needs golangci-lint v2.
 lint:
 	golangci-lint run ./...
-	go vet -tags redis,docker,long,faults ./...
+	go vet -tags redis,docker,long,faults,failover ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 
 # Writes docs/commands.md from the command table.
