@@ -308,3 +308,15 @@ func TestDoubtAboutWallTimeIsReplicated(t *testing.T) {
 		t.Errorf("got %d", got)
 	}
 }
+
+// Raft's own figure counts what is only queued, and is not in a snapshot of ours.
+func TestTheAppliedPositionFollowsEveryEntryAndOutlivesARestore(t *testing.T) {
+	r := newRig(t)
+	r.at = fsm.Position{Index: 7, Term: 2} // past no-ops, which never arrive
+	r.setMembers("a")
+	afterConfiguration := r.machine.Applied()
+	r.apply(fsm.Entry{Op: fsm.OpTick})
+	if got := fmt.Sprint(afterConfiguration, r.machine.Applied()); got != "{8 2} {9 2}" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -49,7 +49,7 @@ func (r *Reign) confirmTerm(ctx context.Context, vouching raft.ServerID) error {
 		if r.Raft.CurrentTerm() != r.term || ctx.Err() != nil {
 			return control.ErrNotLeading
 		}
-		others, needed := r.votersToAsk(vouching)
+		others, needed := votersToAsk(r.Raft.GetConfiguration().Configuration().Servers, raft.ServerID(r.self.ID), vouching)
 		if needed <= 0 || r.ask(ctx, others, needed) {
 			return nil
 		}
@@ -60,14 +60,14 @@ func (r *Reign) confirmTerm(ctx context.Context, vouching raft.ServerID) error {
 	}
 }
 
-func (r *Reign) votersToAsk(vouching raft.ServerID) (others []raft.Server, needed int) {
+func votersToAsk(servers []raft.Server, self, vouching raft.ServerID) (others []raft.Server, needed int) {
 	voters := 0
-	for _, server := range r.Raft.GetConfiguration().Configuration().Servers {
+	for _, server := range servers {
 		if server.Suffrage != raft.Voter {
 			continue
 		}
 		voters++
-		if server.ID != raft.ServerID(r.self.ID) && server.ID != vouching {
+		if server.ID != self && server.ID != vouching {
 			others = append(others, server)
 		}
 	}
