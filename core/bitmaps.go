@@ -227,13 +227,18 @@ func bitop(tx *store.Tx, args []string, out *reply.Writer) error {
 		operation = func(texts []value.TextView) value.Text { return value.Not(texts[0]) }
 	}
 	var texts []value.TextView
+	storedBytes := 0
 	for _, name := range withoutThirds(args[3:]) {
 		text, _, err := tx.Text(name)
 		if err != nil {
 			return err
 		}
-		texts = append(texts, text)
+		texts, storedBytes = append(texts, text), storedBytes+text.StoredBytes()
 	}
+	if storedBytes > maxBitopBytes {
+		return errBitopTooLarge
+	}
+	out.Steps += storedBytes / 8
 	result := operation(texts)
 	if result.Len() > 0 {
 		tx.PutText(args[2], result, store.Never)

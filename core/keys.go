@@ -69,7 +69,7 @@ func typeOf(v *store.View, args []string, out *reply.Writer) error {
 }
 
 func keys(v *store.View, args []string, out *reply.Writer) error {
-	names, err := matching(v, (*store.View).Names, args[1])
+	names, err := matching(v, (*store.View).Names, args[1], out)
 	if err != nil {
 		return err
 	}

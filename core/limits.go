@@ -25,6 +25,10 @@ const (
 	maxScanCount = 100_000
 	// maxSubsequenceCells bounds LCS, whose time is the product of two lengths.
 	maxSubsequenceCells = 1 << 26
+	// maxTransactionSteps bounds the cells of LCS, the words of BITOP and the spare steps of globs in one transaction.
+	maxTransactionSteps = 1 << 28
+	// maxBitopBytes bounds the inputs of BITOP, which as copies may take no memory.
+	maxBitopBytes = 4 << 30
 	// maxSortBytes bounds the names and values that SORT looks up for BY and GET.
 	// Each look-up counts for sortLookupBytes more.
 	maxSortBytes    = 1 << 30
@@ -44,6 +48,8 @@ var (
 	errWrappedTooDeep     = fmt.Errorf("ERR ONCE and LOCK.GUARD nest beyond the limit of %d", maxWrappers)
 	errPatternTooCostly   = fmt.Errorf("ERR matching the pattern exceeds the limit of %d steps, and %d for each byte of the names", spareGlobSteps, globStepsPerByte)
 	errSubsequenceTooLong = fmt.Errorf("ERR the product of the two lengths exceeds the limit of %d for LCS", maxSubsequenceCells)
+	errTransactionCostly  = fmt.Errorf("ERR the transaction's LCS, BITOP and patterns have passed the limit of %d steps, so its later reads are refused", maxTransactionSteps)
+	errBitopTooLarge      = errors.New("ERR the inputs of BITOP exceed the limit of 4 GiB; combine them in steps")
 	errSortTooLarge       = errors.New("ERR the look-ups and results of SORT exceed the limit of 1 GiB; use LIMIT, or fewer GETs")
 	errTooManyDraws       = fmt.Errorf("ERR value is out of range, the limit for a negative count is -%d", maxRepeatedDraws)
 	errTooManyRepeats     = fmt.Errorf("ERR input keys named more than twice exceed the limit of %d members; use WEIGHTS instead", maxRepeatedMembers)

@@ -28,8 +28,10 @@ func (f *nameFilter) match(name string) bool {
 	return glob.MatchWithin(f.pattern, name, &f.stepsLeft)
 }
 
-// err reports that the filter gave up, so that its answers are worthless.
-func (f *nameFilter) err() error {
+// finish charges for the spare steps taken, and reports if the filter gave up,
+// so that its answers are worthless.
+func (f *nameFilter) finish(out *reply.Writer) error {
+	out.Steps += max(spareGlobSteps-f.stepsLeft, 0)
 	if f.stepsLeft < 0 {
 		return errPatternTooCostly
 	}
@@ -37,10 +39,10 @@ func (f *nameFilter) err() error {
 }
 
 // matching returns the names that match a glob pattern, unless that is too much work.
-func matching(v *store.View, names namespace, pattern string) ([]string, error) {
+func matching(v *store.View, names namespace, pattern string, out *reply.Writer) ([]string, error) {
 	filter := newNameFilter(pattern)
 	found := slices.Collect(names(v, filter.match))
-	return found, filter.err()
+	return found, filter.finish(out)
 }
 
 // listNames makes the handler that gives the names, sorted, that match an optional pattern.
@@ -53,7 +55,7 @@ func listNames(names namespace) readHandler {
 		case len(args) == 2:
 			pattern = args[1]
 		}
-		found, err := matching(v, names, pattern)
+		found, err := matching(v, names, pattern, out)
 		if err != nil {
 			return err
 		}

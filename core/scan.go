@@ -97,7 +97,7 @@ func (s *scanning) offer(name string, more ...string) {
 }
 
 func (s *scanning) write(out *reply.Writer, next tree.Cursor) error {
-	if err := s.filter.err(); err != nil {
+	if err := s.filter.finish(out); err != nil {
 		return err
 	}
 	out.Array(2)

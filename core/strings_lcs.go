@@ -59,6 +59,7 @@ func lcs(v *store.View, args []string, out *reply.Writer) error {
 	if (first.Len()+1)*(second.Len()+1) > maxSubsequenceCells {
 		return errSubsequenceTooLong
 	}
+	out.Steps += (first.Len() + 1) * (second.Len() + 1)
 	a := first.String()
 	runs, length := commonRuns(a, second.String())
 	switch {

@@ -93,30 +93,34 @@ func (d direct) runAll(commands []byte, limitBytes int, out *reply.Writer) error
 		return errMalformed
 	}
 	var args borrowedArgs
-	end, full := len(out.Buf)+limitBytes, false
+	var refusal error // of reads
+	end, lastStep := len(out.Buf)+limitBytes, out.Steps+maxTransactionSteps
 	out.Array(count)
 	for in = wire.NewReader(commands); in.More(); args.release() {
 		in.Command(&cmd)
 		start := len(out.Buf)
-		if err := d.runQueued(cmd.DB, args.borrow(cmd.Args), full, out); err != nil {
+		if refusal == nil && out.Steps >= lastStep {
+			refusal = errTransactionCostly
+		}
+		if err := d.runQueued(cmd.DB, args.borrow(cmd.Args), refusal, out); err != nil {
 			out.Error(err.Error())
 		} else if len(out.Buf) > end && len(out.Buf)-start > len(errReplyLeftOut.Error()) {
-			out.Buf, full = out.Buf[:start], true
+			out.Buf, refusal = out.Buf[:start], errReplyTooLarge
 			out.Error(errReplyLeftOut.Error())
 		}
 	}
 	return nil
 }
 
-func (d direct) runQueued(db int, args []string, full bool, out *reply.Writer) error {
+func (d direct) runQueued(db int, args []string, readRefusal error, out *reply.Writer) error {
 	c, err := d.resolve(d.chain[:], args)
 	switch {
 	case err != nil:
 		return err
 	case c[0].Direct != nil:
 		return errNotInTransaction
-	case full && c[0].Read != nil:
-		return errReplyTooLarge
+	case readRefusal != nil && c[len(c)-1].Read != nil: // inside a wrapper too
+		return readRefusal
 	}
 	start := len(out.Buf)
 	// One that would wait answers as at a time-out, but for these two in Redis.

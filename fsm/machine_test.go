@@ -227,6 +227,12 @@ func TestLargeRepliesEndARun(t *testing.T) {
 	r.expect("a#1: OK", "a#2: large large | 1")
 }
 
+func TestCostlyCommandsEndABatch(t *testing.T) {
+	r := newRig(t)
+	r.send(a, 1, "SET k "+strings.Repeat("x", 6000)+"; LCS k k LEN; LCS k k LEN", "INCR n")
+	r.expect("a#1: OK 6000 | ")
+}
+
 func TestOutcomesAreKeptUntilAcknowledged(t *testing.T) {
 	r := newRig(t)
 	r.send(a, 1, "INCR n; BLPOP q 0; INCR n", "BLPOP q 0", "RPUSH q x")

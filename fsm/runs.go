@@ -16,6 +16,8 @@ import (
 const (
 	runReplyBytes   = 1 << 20
 	batchReplyBytes = 16 << 20
+	// batchSteps does the same for time: see reply.Writer.Steps.
+	batchSteps = 1 << 25
 )
 
 // A runner takes the commands out of runs and gathers their results.
@@ -38,7 +40,7 @@ func (r *runner) run(commands []byte, do func(wire.Command, *reply.Writer) step)
 	start := len(r.out.Buf)
 	r.out.Buf = append(r.out.Buf, make([]byte, batch.ResultPrefixBytes)...)
 	in, ran := wire.NewReader(commands), 0
-	for in.More() && len(r.out.Buf) < min(start+runReplyBytes, batchReplyBytes) {
+	for in.More() && len(r.out.Buf) < min(start+runReplyBytes, batchReplyBytes) && r.out.Steps < batchSteps {
 		if in.Command(&r.cmd); in.Err() != nil {
 			return last, in.Err()
 		}
@@ -59,6 +61,7 @@ func (r *runner) take() []byte {
 		r.cmd.Args = nil
 	}
 	clear(r.cmd.Args[:cap(r.cmd.Args)])
+	r.out.Steps = 0
 	results := r.out.Buf
 	if cap(results) > keptBytes {
 		r.out.Buf = nil

@@ -102,7 +102,7 @@ func TestPasswordsAreNotShown(t *testing.T) {
 	monitor.converse("AUTH sesame", "+OK", "CONFIG SET slowlog-log-slower-than 0", "+OK", "MONITOR", "+OK")
 	c := f.dial()
 	c.send(lines("AUTH sesame", "AUTH default sesame", "HELLO 2 SETNAME auth AUTH default sesame", "HELLO 2 AUHT default sesame",
-		"CONFIG SET maxclients 5 requirepass sesame", "CONFIG SET requirepass sesame", "MULTI", "AUTH sesame", "EXEC", "SLOWLOG GET -1", "QUIT"))
+		"CONFIG SET maxclients 5 requirepass sesame", "CONFIG SET requirepass sesame", "MULTI", "AUTH sesame", "EXEC", "ONCE id AUTH sesame", "SLOWLOG GET -1", "QUIT"))
 	slow := c.rest()
 	monitor.send("QUIT\n")
 	for _, shown := range []string{slow, monitor.rest()} {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"holdfast/core"
 	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/wire"
@@ -104,7 +105,15 @@ func redact(info *command.Info, args [][]byte) [][]byte {
 	case "config|set": // a name that is not ours may be requirepass
 		isPublic = func(i int) bool { return i < 3 || findSetting(args[i-i%2]) != nil }
 	default:
-		return args
+		// A wrapper refuses the server's own commands, which may hold a password all the same.
+		inner := core.Unwrap(args)
+		if len(inner) == len(args) {
+			return args
+		}
+		if wrapped := core.Lookup(inner[0]); wrapped == nil || !wrapped.Flags.Has(command.Local) {
+			return args
+		}
+		isPublic = func(i int) bool { return i <= len(args)-len(inner) }
 	}
 	shown := slices.Clone(args)
 	for i := range shown {

@@ -37,6 +37,9 @@ type transaction struct {
 // queuedOverheadBytes counts toward the limit for each command.
 const queuedOverheadBytes = 8
 
+// longReplyBytes is more than the error that would take a reply's place.
+const longReplyBytes = 128
+
 func (t *transaction) bytes() int {
 	return len(t.watches) + len(t.data) + len(t.local) + queuedOverheadBytes*len(t.queued)
 }
@@ -228,6 +231,10 @@ func (c *conn) execAlone(t *transaction) error {
 		if of.info.Flags.Has(command.Local) {
 			local.Command(&cmd)
 			c.call(of.info, cmd.Args)
+			if len(c.local.Buf) > c.server.config.MaxRequestBytes && len(c.local.Buf)-start > longReplyBytes {
+				c.local.Buf = c.local.Buf[:start]
+				c.local.Error(fmt.Sprintf("ERR the transaction's replies exceed the limit of %d bytes; this command ran, but its reply is left out", c.server.config.MaxRequestBytes))
+			}
 			c.server.stats.errors.count(c.local.Buf[start:])
 			continue
 		}

@@ -36,6 +36,9 @@ const (
 // A Writer builds replies. The zero value is ready to use.
 type Writer struct {
 	Buf []byte
+	// Steps adds up the work of commands that can cost far more than their
+	// arguments and replies. It is the same on every replica.
+	Steps int
 }
 
 // OK writes the status "OK".

@@ -82,6 +82,10 @@ func (tx *Tx) Swap(a, b int) {
 	tx.settle()
 	s := tx.store
 	s.exchange(a, b)
+	if s.swept[a].everyone && s.swept[b].everyone {
+		return
+	}
+	s.swept[a].everyone, s.swept[b].everyone = true, true
 	for w := range s.waiters.All() {
 		if (w.DB == a || w.DB == b) && w.Space != lockSpace {
 			s.woken = slices.AppendSeq(s.woken, w.Lines())

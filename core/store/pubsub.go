@@ -9,10 +9,11 @@ import (
 )
 
 // Matching a pattern can take its length times the channel's. For each message,
-// every pattern gets freeMatchSteps, and all share spareMatchSteps beyond those.
+// every pattern gets freeStepsPerByte for each byte of the two, and beyond those all messages of a log entry
+// share spareMatchSteps.
 const (
-	freeMatchSteps  = 1 << 16
-	spareMatchSteps = 1 << 26
+	freeStepsPerByte = 16
+	spareMatchSteps  = 1 << 26
 )
 
 // OnNotice names who hears what the changes have for subscribers.
@@ -85,9 +86,9 @@ func (s *Store) publish(kind topics.Kind, channel, payload string) (receivers in
 		return receivers
 	}
 	var tooCostly []topics.Subscriber
-	spare := spareMatchSteps
+	spare := spareMatchSteps - s.spareStepsTaken
 	for pattern := range s.topics.All(topics.Pattern) {
-		steps := freeMatchSteps + spare
+		steps := freeStepsPerByte*(len(pattern.Name())+len(channel)+1) + spare
 		if glob.MatchWithin(pattern.Name(), channel, &steps) {
 			send(topics.Pattern, pattern)
 		} else if steps < 0 {
@@ -95,6 +96,7 @@ func (s *Store) publish(kind topics.Kind, channel, payload string) (receivers in
 		}
 		spare = max(min(spare, steps), 0)
 	}
+	s.spareStepsTaken = spareMatchSteps - spare
 	for _, who := range tooCostly {
 		s.drop(who)
 	}

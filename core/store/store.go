@@ -52,8 +52,13 @@ type Store struct {
 	epoch   tree.Epoch
 	woken   []waiters.Line        // lines whose heads may now be served, oldest first
 	offered map[waiters.Line]bool // the streams' lines that have been gone through
+	swept   [wire.Databases]sweep // whose lines are all among the woken
 	serving *waiters.Waiter       // the one whose command runs again, if any
 	hear    func(topics.Notice)   // may be nil
+
+	// These count from the last Advance.
+	spareStepsTaken int // by subscribed patterns
+	keysRecorded    int // as deleted by flushes and swaps
 }
 
 // Now returns the time of the last Advance.
@@ -61,7 +66,7 @@ func (s *Store) Now() Moment { return s.now }
 
 // Advance sets the time and the seed, and removes some of the expired keys and requests.
 func (s *Store) Advance(now Moment, seed uint64) {
-	s.now, s.chance = now, random.Source(seed)
+	s.now, s.chance, s.spareStepsTaken, s.keysRecorded = now, random.Source(seed), 0, 0
 	s.requests.Sweep(s.epoch, now.ElapsedUs, ExpiriesPerAdvance)
 	budget := ExpiriesPerAdvance
 	for i := range s.dbs {

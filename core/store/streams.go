@@ -73,6 +73,10 @@ func (s *Store) wakeConsumers(db int, name string) {
 
 // wakeAllConsumers is called for a database whose keys all go.
 func (s *Store) wakeAllConsumers(db int) {
+	if s.swept[db].consumers {
+		return
+	}
+	s.swept[db].consumers = true
 	for w := range s.waiters.All() {
 		if w.DB == db && w.Space == consumerSpace {
 			s.woken = slices.AppendSeq(s.woken, w.Lines())

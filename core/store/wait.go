@@ -62,7 +62,12 @@ func (s *Store) ServeWaiters(serve func(*waiters.Waiter)) {
 	}
 	clear(s.woken)
 	s.woken, s.offered = s.woken[:0], nil
+	clear(s.swept[:])
 }
+
+// A sweep notes that all waiters of a database have been woken, so that a
+// transaction that flushes or swaps again and again lists them only once.
+type sweep struct{ consumers, everyone bool }
 
 func (s *Store) wake(line waiters.Line) {
 	if s.waiters.Head(line) != nil {

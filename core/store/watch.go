@@ -59,7 +59,8 @@ func (s *Store) discard(db int, name string) {
 // ones count as no older than atLeast.
 func (s *Store) recordAll(db int, atLeast uint64) {
 	keys := &s.dbs[db].keys
-	if keys.Len() > deletions.Reach {
+	// The bound is the entry's, since a transaction can swap again and again.
+	if s.keysRecorded += keys.Len(); keys.Len() > deletions.Reach || s.keysRecorded > 4*deletions.Reach {
 		s.deleted.Forget(db, s.version)
 		return
 	}

@@ -44,6 +44,9 @@ type TextView struct {
 // ShortText returns a view of a string shorter than PageBytes, without copying it.
 func ShortText(s string) TextView { return TextView{length: len(s), short: s} }
 
+// StoredBytes returns about how much of the string is not blank.
+func (t *TextView) StoredBytes() int { return len(t.short) + t.pages.Len()*PageBytes }
+
 // Len returns the length in bytes.
 func (t *TextView) Len() int { return t.length }
 
