@@ -17,7 +17,7 @@ test:
 
 # Needs a C compiler too.
 test-race:
-	go test -race $(ARGS) ./...
+	go test -race $(ARGS) ./cmd/... ./server/... ./cluster/... ./fsm/... ./core/... ./test/cluster
 
 # Needs redis-server and redis-cli.
 test-redis:
