@@ -41,7 +41,9 @@ func (s *side) hear(ctx context.Context, args []string) {
 	message, err := s.ear.conn.Do(ctx, "PING")
 	for ; err == nil && len(message.Items) == 4; message, err = s.ear.conn.Receive(ctx) {
 		// Redis 7.0 makes a consumer in passing only once it gets an entry, and 7.2 at once.
-		if event := message.Items[3].Text; event != "xgroup-createconsumer" || nameOf(args) == "xgroup" {
+		// Whether "~" trims anything depends on Redis's nodes.
+		event := message.Items[3].Text
+		if (event != "xgroup-createconsumer" || nameOf(args) == "xgroup") && (event != "xtrim" || !slices.Contains(args, "~")) {
 			events = append(events, message.Items[2].Text+" "+event)
 		}
 	}
