@@ -28,7 +28,7 @@ type rig struct {
 	index    uint64
 	nowUs    int64
 	attached bool
-	proposed []fsm.Part
+	proposed chan fsm.Part
 	reads    int
 	fatal    error
 }
@@ -36,7 +36,7 @@ type rig struct {
 func test(t *testing.T, scenario func(*rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, index: 1, nowUs: 1e15}
+		r := &rig{T: t, index: 1, nowUs: 1e15, proposed: make(chan fsm.Part, 8)}
 		r.origin = origin.New(func(err error) { r.fatal = err })
 		defer func() { r.origin.Detach(); r.origin.Close() }()
 		r.machine = fsm.New(r)
@@ -59,7 +59,7 @@ func (r *rig) Receiver(batch.Origin) batch.Receiver {
 type session struct{ *rig }
 
 func (s *session) Propose(number uint64, payload []byte) error {
-	s.proposed = append(s.proposed, fsm.Part{Origin: self, Number: number, Last: true, Bytes: bytes.Clone(payload)})
+	s.proposed <- fsm.Part{Origin: self, Number: number, Last: true, Bytes: bytes.Clone(payload)}
 	return nil
 }
 
@@ -96,9 +96,7 @@ func (r *rig) apply(entry fsm.Entry) {
 // returns how many entries that took.
 func (r *rig) commit() (entries int) {
 	for synctest.Wait(); len(r.proposed) > 0; entries++ {
-		part := r.proposed[0]
-		r.proposed = r.proposed[1:]
-		r.apply(fsm.Entry{Op: fsm.OpPart, Part: part})
+		r.apply(fsm.Entry{Op: fsm.OpPart, Part: <-r.proposed})
 	}
 	return entries
 }
@@ -169,7 +167,7 @@ func TestWhatArrivesDuringACommitSharesTheNext(t *testing.T) {
 
 func TestAWriteSurvivesAChangeOfLeaderOnce(t *testing.T) {
 	for name, oldLeader := range map[string]func(*rig){
-		"lost it":            func(r *rig) { r.proposed = nil },
+		"lost it":            func(r *rig) { <-r.proposed },
 		"committed it":       func(r *rig) { r.commit() },
 		"left it in the log": func(*rig) {},
 	} {
@@ -207,8 +205,7 @@ func TestGivingUpTellsWhatMayHaveApplied(t *testing.T) {
 func TestAnUncertainWriteNeverAppliesAfterALaterRead(t *testing.T) {
 	test(t, func(r *rig) {
 		r.start("INCR n")
-		late := r.proposed[0]
-		r.proposed = nil
+		late := <-r.proposed
 		r.detach()
 		r.origin.GiveUp(api.ErrTryAgain)
 		r.attach()
