@@ -207,7 +207,7 @@ func (c *devCluster) reportChanges(ctx context.Context) (allServe bool) {
 		}
 		running++
 		// A node that does not answer has no news.
-		_ = onNode(ctx, node.addr.String(), c.password, devProbeLimit, func(ctx context.Context, conn *client.Conn) error {
+		_ = onNode(ctx, node.addr.String(), client.Options{Password: c.password}, devProbeLimit, func(ctx context.Context, conn *client.Conn) error {
 			return c.reportNode(ctx, node, conn)
 		})
 		if node.serving {

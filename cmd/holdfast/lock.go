@@ -106,7 +106,7 @@ func (l *lockCmd) config() (lease.Config, error) {
 		config.Wait = *l.Wait
 	}
 	var err error
-	config.Password, err = l.password()
+	config.Client, err = l.clientOptions()
 	return config, err
 }
 

@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"holdfast/server/certs"
 	"holdfast/server/client"
 )
 
@@ -15,8 +17,45 @@ const dialLimit = 3 * time.Second
 // remoteFlags belong to every subcommand that talks to a running node.
 type remoteFlags struct {
 	Addr destinations `default:"127.0.0.1:6379" placeholder:"HOST:PORT,..." help:"Client addresses of nodes, tried in turn. Default: ${default}."`
+	User string       `placeholder:"NAME" help:"Log in as this user. Default: the user named default."`
 	passwordFlags
 	Timeout time.Duration `default:"10s" help:"How long to wait for each node."`
+
+	// These have the names that redis-cli gives them.
+	TLS    bool   `group:"TLS" name:"tls" help:"Connect with TLS. Each of the next flags implies it."`
+	CACert string `group:"TLS" name:"cacert" placeholder:"FILE" help:"Trust these authorities, in PEM. Default: the system's."`
+	Cert   string `group:"TLS" and:"cert" placeholder:"FILE" help:"Show this client certificate, in PEM."`
+	Key    string `group:"TLS" and:"cert" placeholder:"FILE" help:"The private key of --cert."`
+	SNI    string `group:"TLS" name:"sni" placeholder:"NAME" help:"The name that the node's certificate must have. Default: the host of --addr."`
+}
+
+// clientOptions reads the files that the flags name.
+func (f remoteFlags) clientOptions() (options client.Options, err error) {
+	options.User = f.User
+	if options.Password, err = f.password(); err != nil {
+		return options, err
+	}
+	if f.TLS || f.CACert != "" || f.Cert != "" || f.SNI != "" {
+		options.TLS, err = f.tlsConfig()
+	}
+	return options, err
+}
+
+func (f remoteFlags) tlsConfig() (config *tls.Config, err error) {
+	config = &tls.Config{ServerName: f.SNI}
+	if f.CACert != "" {
+		if config.RootCAs, err = certs.ReadAuthorities(f.CACert); err != nil {
+			return nil, fmt.Errorf("--cacert: %w", err)
+		}
+	}
+	if f.Cert != "" {
+		pair, err := certs.ReadPair(f.Cert, f.Key)
+		if err != nil {
+			return nil, fmt.Errorf("--cert and --key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
 }
 
 // An unavailableError says that a node did nothing, so another may be asked.
@@ -25,13 +64,13 @@ type unavailableError struct{ error }
 // onAnyNode calls do with a connection to each address in turn, until a node
 // is available.
 func (f remoteFlags) onAnyNode(ctx context.Context, do func(context.Context, *client.Conn) error) error {
-	password, err := f.password()
+	options, err := f.clientOptions()
 	if err != nil {
 		return err
 	}
 	var failures []string
 	for _, addr := range f.Addr {
-		err := onNode(ctx, addr, password, f.Timeout, do)
+		err := onNode(ctx, addr, options, f.Timeout, do)
 		if _, ok := errors.AsType[unavailableError](err); !ok {
 			return err
 		}
@@ -40,10 +79,10 @@ func (f remoteFlags) onAnyNode(ctx context.Context, do func(context.Context, *cl
 	return errors.New(strings.Join(failures, "; "))
 }
 
-func onNode(ctx context.Context, addr, password string, limit time.Duration, do func(context.Context, *client.Conn) error) error {
+func onNode(ctx context.Context, addr string, options client.Options, limit time.Duration, do func(context.Context, *client.Conn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	conn, err := dial(ctx, addr, password)
+	conn, err := dial(ctx, addr, options)
 	if err == nil {
 		defer conn.Close()
 		err = do(ctx, conn)
@@ -57,7 +96,7 @@ func explainNodeError(addr string, err error) error {
 	case "NOAUTH":
 		return fmt.Errorf("%s needs a password: pass --password or --password-file", addr)
 	case "WRONGPASS":
-		return fmt.Errorf("%s refused the password: pass the one that the node was started with", addr)
+		return fmt.Errorf("%s refused the password: check --password and --user", addr)
 	case "TRYAGAIN", "LOADING":
 		err = unavailableError{err}
 	}
@@ -67,10 +106,13 @@ func explainNodeError(addr string, err error) error {
 	return nil
 }
 
-func dial(ctx context.Context, addr, password string) (*client.Conn, error) {
+func dial(ctx context.Context, addr string, options client.Options) (*client.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialLimit)
 	defer cancel()
-	conn, err := client.Dial(ctx, addr, client.Options{Password: password})
+	conn, err := client.Dial(ctx, addr, options)
+	if errors.Is(err, client.ErrHandshake) {
+		return nil, unavailableError{fmt.Errorf("%w: check that the node has TLS, and --cacert and --sni", err)}
+	}
 	if err != nil && errorCode(err) == "" {
 		return nil, unavailableError{fmt.Errorf("no node answers (%w): start one, or pass its client address as --addr", err)}
 	}

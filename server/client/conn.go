@@ -9,7 +9,9 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -21,9 +23,15 @@ import (
 
 // Options are the settings of a connection.
 type Options struct {
-	Password string // empty: no AUTH
-	Protocol int    // 2 or 3; zero means 2
+	User     string      // empty: the default user
+	Password string      // empty, and no User: no AUTH
+	Protocol int         // 2 or 3; zero means 2
+	TLS      *tls.Config // nil: plain TCP. Its ServerName defaults to the host that is dialled.
 }
+
+// ErrHandshake is in the error of a Dial that reached its address, and did not
+// get through TLS.
+var ErrHandshake = errors.New("the TLS handshake failed")
 
 // An Error is an error reply.
 type Error string
@@ -40,6 +48,7 @@ func (e Error) Code() string {
 // Receives, and any may Close.
 type Conn struct {
 	conn   net.Conn
+	tcp    net.Conn // beneath conn, or the same
 	in     *bufio.Reader
 	unsent []byte
 }
@@ -50,12 +59,13 @@ func Dial(ctx context.Context, addr string, options Options) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{conn: conn, in: bufio.NewReader(conn)}
-	if options.Password != "" {
-		_, err = c.Do(ctx, "AUTH", options.Password)
+	c := &Conn{conn: conn, tcp: conn}
+	if options.TLS != nil {
+		err = c.secure(ctx, addr, options.TLS.Clone())
 	}
-	if err == nil && options.Protocol != 0 && options.Protocol != 2 {
-		_, err = c.Do(ctx, "HELLO", strconv.Itoa(options.Protocol))
+	if err == nil {
+		c.in = bufio.NewReader(c.conn)
+		err = c.greet(ctx, options)
 	}
 	if err != nil {
 		_ = c.Close()
@@ -64,8 +74,31 @@ func Dial(ctx context.Context, addr string, options Options) (*Conn, error) {
 	return c, nil
 }
 
-// Close closes the connection.
-func (c *Conn) Close() error { return c.conn.Close() }
+func (c *Conn) secure(ctx context.Context, addr string, config *tls.Config) error {
+	host, _, _ := net.SplitHostPort(addr) // it has been dialled
+	config.ServerName = cmp.Or(config.ServerName, host)
+	secured := tls.Client(c.tcp, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		return fmt.Errorf("%w: %w", ErrHandshake, err)
+	}
+	c.conn = secured
+	return nil
+}
+
+func (c *Conn) greet(ctx context.Context, options Options) (err error) {
+	if options.User != "" {
+		_, err = c.Do(ctx, "AUTH", options.User, options.Password)
+	} else if options.Password != "" {
+		_, err = c.Do(ctx, "AUTH", options.Password)
+	}
+	if err == nil && options.Protocol != 0 && options.Protocol != 2 {
+		_, err = c.Do(ctx, "HELLO", strconv.Itoa(options.Protocol))
+	}
+	return err
+}
+
+// Close closes the connection. It sends no TLS alert, which could block.
+func (c *Conn) Close() error { return c.tcp.Close() }
 
 // Do sends a command and returns the next reply.
 func (c *Conn) Do(ctx context.Context, args ...string) (Value, error) {

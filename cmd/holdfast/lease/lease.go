@@ -15,6 +15,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"holdfast/server/client"
 )
 
 // Endless is a Config.Wait without a limit.
@@ -31,9 +33,9 @@ var (
 
 // A Config says which lock to take, and where.
 type Config struct {
-	Addrs    []string // at least one
-	Password string
-	Timeout  time.Duration // for the first contact, the release, and any one request that does not wait
+	Addrs   []string // at least one
+	Client  client.Options
+	Timeout time.Duration // for the first contact, the release, and any one request that does not wait
 
 	Name, Owner string
 	Permits     int

@@ -36,8 +36,9 @@ func isRefusal(err error) bool {
 
 // A node is safe for concurrent use.
 type node struct {
-	addr, password string
-	idle           chan *client.Conn // holds at most one
+	addr    string
+	options client.Options
+	idle    chan *client.Conn // holds at most one
 }
 
 // An answer is what came of sending a command to one node.
@@ -73,7 +74,7 @@ func (n *node) connection(ctx context.Context) (*client.Conn, error) {
 	case conn := <-n.idle:
 		return conn, nil
 	default:
-		return client.Dial(ctx, n.addr, client.Options{Password: n.password})
+		return client.Dial(ctx, n.addr, n.options)
 	}
 }
 
@@ -90,7 +91,7 @@ func newNodes(config Config) *nodes {
 	patience := min(maxPatience, config.TTL/4/time.Duration(len(config.Addrs)))
 	ns := &nodes{patience: patience, timeout: config.Timeout}
 	for _, addr := range config.Addrs {
-		ns.all = append(ns.all, &node{addr, config.Password, make(chan *client.Conn, 1)})
+		ns.all = append(ns.all, &node{addr, config.Client, make(chan *client.Conn, 1)})
 	}
 	return ns
 }
