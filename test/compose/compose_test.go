@@ -4,13 +4,11 @@ package compose
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"holdfast/test/harness"
+	"holdfast/test/runbooks/page"
 )
 
 // One test, since each part builds on the cluster that the last one left.
@@ -40,18 +38,11 @@ func TestCompose(t *testing.T) {
 // followTheREADME runs each command of the console blocks above the README's
 // first section, and compares the output where one is shown.
 func followTheREADME(p *project) {
-	readme, err := os.ReadFile(filepath.Join(harness.Root(p.t), "README.md"))
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	tour, _, _ := strings.Cut(string(readme), "\n## ")
-	for _, block := range regexp.MustCompile("(?s)```console(\n.*?)\n```").FindAllStringSubmatch(tour, -1) {
-		for _, step := range strings.Split(block[1], "\n$ ")[1:] {
-			if line, want, shown := strings.Cut(step, "\n"); shown {
-				p.expect(line, want)
-			} else {
-				p.run(line)
-			}
+	for _, step := range page.Read(p.t, "README.md")[0].Steps() {
+		if step.Output != "" {
+			p.expect(step.Command, step.Output)
+		} else {
+			p.run(step.Command)
 		}
 	}
 
