@@ -11,17 +11,17 @@ import (
 	"syscall"
 )
 
-// Root returns the module's top folder.
+// Root returns the top folder of the module holdfast, also from one that requires it.
 func Root(t T) string {
 	t.Helper()
-	goMod, err := findGoMod()
+	root, err := findRoot()
 	if err != nil {
 		t.Fatalf("finding the module: %v", err)
 	}
-	return filepath.Dir(strings.TrimSpace(string(goMod)))
+	return strings.TrimSpace(string(root))
 }
 
-var findGoMod = sync.OnceValues(func() ([]byte, error) { return exec.Command("go", "env", "GOMOD").Output() })
+var findRoot = sync.OnceValues(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "holdfast").Output)
 
 var binary struct {
 	once    sync.Once
