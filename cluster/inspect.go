@@ -30,6 +30,7 @@ func (n *Node) Status() api.Status {
 	leader, _ := m.leader()
 	status.Role, status.Leader, status.Voters = roleOf(n.self.ID, roster, leader.ID), leader.ID.Name(), len(roster.Voters)
 	status.Serving = m.servedBy.Load() != nil && !status.Loading
+	status.EverNamed = m.naming.wasSelf.Load()
 	status.Term, status.LastIndex, status.CommitIndex = m.raft.CurrentTerm(), m.raft.LastIndex(), m.raft.CommitIndex()
 	return status
 }

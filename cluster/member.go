@@ -30,6 +30,7 @@ type member struct {
 	seat  *leader.Seat
 
 	servedBy   atomic.Pointer[peer.Member] // the leader with which it has a session
+	naming     naming
 	compacting sync.Mutex
 }
 
@@ -52,7 +53,7 @@ func (n *Node) startMember() (*member, error) {
 	m := &member{Node: n, raft: r}
 	m.peers = control.New(control.Config{
 		Network: n.network, Logger: n.config.Logger, Interval: m.pulse(), Silence: n.config.silence(),
-		Heard: m.followClock, Removed: n.noteRemoved,
+		Heard: m.hear, Removed: n.noteRemoved,
 	})
 	m.seat = leader.NewSeat(n.ctx, leader.Config{
 		ClusterID: identity.Cluster, Raft: r, Replica: n.replica, Clock: &m.clock, Network: n.network, Peers: m.peers,
@@ -135,6 +136,11 @@ func (m *member) seekMovedMembers() {
 			_, _ = m.visitSeeds() // fails only for a node without a cluster
 		}
 	}
+}
+
+func (m *member) hear(health control.Health) {
+	m.followClock(health)
+	m.learnNaming(health.Service.Naming)
 }
 
 func (m *member) followClock(health control.Health) {

@@ -49,7 +49,8 @@ var ErrRemoved = errors.New("this node was removed from its cluster: to rejoin, 
 type Config struct {
 	Name           string // if empty, the stored one, else n1
 	Dir            string
-	ClientAddr     string // as advertised
+	ClientAddr     string        // as advertised
+	Entrances      api.Entrances // what Sentinel gives out
 	PeerListen     string
 	PeerAdvertise  string
 	InitialCluster map[string]string // the founders' peer addresses, by name

@@ -89,6 +89,7 @@ type Report struct {
 	WallUs     int64
 	// CallerAddr is the address at which it reaches the member that asked.
 	CallerAddr string
+	Service    Service
 }
 
 // Refused reports whether err is the other node's answer, and not a failure to

@@ -1,0 +1,187 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"holdfast/cluster/api"
+	"holdfast/cluster/control"
+	"holdfast/cluster/peer"
+	"holdfast/core/wire"
+)
+
+// Sentinel sends all clients to one node, the named one. The leader judges
+// whether that node still serves, since it reaches every node that does, and
+// names itself if not. The decision travels with the probes and stays out of
+// the log: any node takes any command, so only stability depends on it.
+
+// directoryPause is the time between two tries while the cluster is settling.
+const directoryPause = 10 * time.Millisecond
+
+// naming holds the latest decision that a member knows of.
+type naming struct {
+	mu     sync.Mutex
+	latest control.Naming
+
+	wasSelf atomic.Bool // this member has been named since it started
+}
+
+func (m *member) latestNaming() control.Naming {
+	m.naming.mu.Lock()
+	defer m.naming.mu.Unlock()
+	return m.naming.latest
+}
+
+// learnNaming reports whether the decision is news.
+func (m *member) learnNaming(heard control.Naming) bool {
+	m.naming.mu.Lock()
+	defer m.naming.mu.Unlock()
+	if heard.Term <= m.naming.latest.Term {
+		return false
+	}
+	if m.naming.latest = heard; heard.ID == m.self.ID {
+		m.naming.wasSelf.Store(true)
+	}
+	return true
+}
+
+func (m *member) describeService() control.Service {
+	s := control.Service{Entrances: m.config.Entrances, Loading: m.loading(), Naming: m.latestNaming()}
+	if leader := m.servedBy.Load(); leader != nil {
+		s.ServedBy = leader.ID
+	}
+	return s
+}
+
+// Directory returns the node to which Sentinel sends clients, which was seen to
+// serve after the call began. It waits out an election, and fails if this node
+// knows of none that serves.
+func (n *Node) Directory(ctx context.Context) (api.Directory, error) {
+	m := n.member.Load()
+	if m == nil {
+		return api.Directory{}, api.ErrLoading
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.config.silence()+m.config.patience())
+	defer cancel()
+	for {
+		if via, ok := m.wayToLeader(); ok {
+			if directory, err := control.Call(ctx, m.peers, via, control.Direct, true); err == nil {
+				return directory, nil
+			}
+		} else if err := m.read(); err != nil {
+			return api.Directory{}, err
+		}
+		if !sleep(ctx, directoryPause) {
+			return api.Directory{}, api.ErrTryAgain
+		}
+	}
+}
+
+// wayToLeader returns the leader, or else a member that is in touch with one.
+func (m *member) wayToLeader() (peer.Member, bool) {
+	if leader := m.servedBy.Load(); leader != nil {
+		return *leader, true
+	}
+	for _, other := range m.roster().All() {
+		if health := m.peers.Health(other.ID); other.ID != m.self.ID && health.Failures == 0 && health.Service.ServedBy != "" {
+			return other, true
+		}
+	}
+	return peer.Member{}, false
+}
+
+// read waits for a leader as a client's command does, and succeeds once a
+// majority has confirmed one.
+func (m *member) read() error {
+	_, err := m.Execute(api.Request{Commands: wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte("dbsize")}})})
+	return err
+}
+
+func (s service) Direct(mayPassOn bool, directory *api.Directory) (err error) {
+	m := s.member
+	switch leader := m.servedBy.Load(); {
+	case leader != nil && leader.ID == m.self.ID:
+		*directory, err = m.direct()
+	case leader != nil && mayPassOn:
+		*directory, err = control.Call(m.ctx, m.peers, *leader, control.Direct, false)
+	default:
+		err = control.ErrNotLeading
+	}
+	return err
+}
+
+// direct is the leader's part.
+func (m *member) direct() (api.Directory, error) {
+	term, named := m.raft.CurrentTerm(), m.latestNaming()
+	health, serves := m.awaitService(named.ID)
+	if !serves { // another member may know of a later decision
+		others := slices.DeleteFunc(m.roster().All(), func(o peer.Member) bool { return o.ID == named.ID || m.gone(o.ID) })
+		m.peers.Poll(m.ctx, others, m.config.ElectionTimeout)
+	}
+	// A leader that is cut off finds all others gone, and must not act on that.
+	if err := m.read(); err != nil {
+		return api.Directory{}, err
+	}
+	if !m.seat.Serving() || m.raft.CurrentTerm() != term || m.latestNaming() != named {
+		return api.Directory{}, control.ErrNotLeading
+	}
+	if !serves {
+		if m.stopping.Load() {
+			return api.Directory{}, api.ErrStopping
+		}
+		named, health.Service = control.Naming{ID: m.self.ID, Term: term}, m.describeService()
+		if m.learnNaming(named) {
+			m.config.Logger.Info("Sentinel sends clients to this node from now on")
+		}
+	}
+	return api.Directory{
+		Named: api.Listing{ID: named.ID.Name(), Entrances: health.Service.Entrances, Reachable: true},
+		Epoch: named.Term, Members: m.listings(),
+	}, nil
+}
+
+// awaitService reports whether a member serves through this leader. One that is
+// slow, or has yet to find the leader, gets as long as a peer may be silent.
+func (m *member) awaitService(id peer.ID) (control.Health, bool) {
+	for began := time.Now(); ; {
+		other, _ := m.roster().Named(id.Name())
+		if id == "" || other.ID != id {
+			return control.Health{}, false
+		}
+		health, answered := m.peers.Poll(m.ctx, []peer.Member{other}, m.config.ElectionTimeout)[id]
+		switch {
+		case health.Stopping || health.Service.Loading:
+			return health, false
+		case health.Service.ServedBy == m.self.ID:
+			return health, true
+		case !answered:
+			m.peers.Suspect(id)
+		}
+		if m.gone(id) || time.Since(began) > m.config.silence() || !sleep(m.ctx, directoryPause) {
+			return health, false
+		}
+	}
+}
+
+// gone reports whether another member is dead, or has been silent for too long.
+func (m *member) gone(id peer.ID) bool {
+	health := m.peers.Health(id)
+	return id != m.self.ID && (health.Dead() || time.Since(health.HeardAt) > m.config.silence())
+}
+
+func (m *member) listings() []api.Listing {
+	var listings []api.Listing
+	for _, other := range m.roster().All() {
+		entrances := m.config.Entrances
+		if other.ID != m.self.ID {
+			entrances = m.peers.Health(other.ID).Service.Entrances
+		}
+		listings = append(listings, api.Listing{ID: other.ID.Name(), Entrances: entrances, Reachable: !m.gone(other.ID)})
+	}
+	slices.SortFunc(listings, func(a, b api.Listing) int { return cmp.Compare(a.ID, b.ID) })
+	return listings
+}
