@@ -12,13 +12,15 @@ import (
 	"holdfast/core/reply"
 	"holdfast/core/wire"
 	"holdfast/server/resp"
+	"holdfast/server/sentinel"
 )
 
 // A conn is one client's connection and session.
 type conn struct {
-	server *Server
-	socket *socket
-	id     int64
+	server   *Server
+	socket   *socket
+	id       int64
+	sentinel *sentinel.Sentinel // nil on the port for data
 
 	db       int
 	protocol resp.Protocol
@@ -39,6 +41,7 @@ type conn struct {
 	out    []byte       // rendered, and not yet written
 	err    error        // why no more commands are taken
 
+	stranded    bool // a command has been refused for want of a leader
 	shrinkArmed bool
 	shrinkDue   atomic.Bool
 }
@@ -87,6 +90,7 @@ func (c *conn) trust() {
 func (c *conn) loggedIn() bool { return !c.parser.Stranger }
 
 func (c *conn) serve() {
+	c.fail(c.handshake())
 	for c.err == nil {
 		c.serveOnce()
 	}
@@ -132,6 +136,7 @@ func (c *conn) serveOnce() {
 	c.handleInput()
 	c.publish()
 	c.flush()
+	c.sendAwayIfStranded()
 }
 
 // handleInput answers every complete command.
@@ -155,6 +160,10 @@ func (c *conn) handleInput() {
 
 // handle takes one command, whose arguments lie in frame.
 func (c *conn) handle(args [][]byte, frame []byte) {
+	if c.sentinel != nil {
+		c.handleAsSentinel(args)
+		return
+	}
 	info, err := resolve(args)
 	c.command = info
 	switch err = c.screen(info, args[0], err); {
@@ -205,6 +214,10 @@ func resolve(args [][]byte) (*command.Info, error) {
 	if info == nil {
 		return nil, command.Unknown(args)
 	}
+	return resolveWithin(info, args)
+}
+
+func resolveWithin(info *command.Info, args [][]byte) (*command.Info, error) {
 	if len(info.Subcommands) > 0 && len(args) > 1 {
 		sub := info.Subcommand(args[1])
 		if sub == nil {

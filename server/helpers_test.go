@@ -82,7 +82,7 @@ func newRawClient(t testing.TB, conn net.Conn) *rawClient {
 func (f *fixture) pipe() *rawClient {
 	ourOutput, theirInput := net.Pipe()
 	ourInput, theirOutput := net.Pipe()
-	f.admit(duplex{theirInput, theirOutput})
+	f.admit(duplex{theirInput, theirOutput}, nil)
 	return newRawClient(f.t, duplex{ourInput, ourOutput})
 }
 

@@ -17,10 +17,12 @@ import (
 	"holdfast/core/wire"
 )
 
-var infoSections = []struct {
+type infoSection struct {
 	title string
 	write func(*report)
-}{
+}
+
+var infoSections = []infoSection{
 	{"Server", (*report).server},
 	{"Clients", (*report).clients},
 	{"Memory", (*report).memory},
@@ -39,26 +41,31 @@ var infoSections = []struct {
 type report struct {
 	of     *Server
 	addr   net.Addr // where the client reached it
+	mode   string
 	status api.Status
 	text   []byte
 	title  string // of the section, until its heading is written
 }
 
 func (c *conn) info(args [][]byte) error {
+	c.writeInfo(args, infoSections)
+	return nil
+}
+
+func (c *conn) writeInfo(args [][]byte, sections []infoSection) {
 	named := func(name string) bool {
 		return slices.ContainsFunc(args[1:], func(arg []byte) bool { return is(arg, name) })
 	}
 	all := named("all") || named("everything")
 	usual := len(args) == 1 || named("default")
-	r := report{of: c.server, addr: c.socket.conn.LocalAddr(), status: c.server.backend.Status()}
-	for _, section := range infoSections {
+	r := report{of: c.server, addr: c.socket.conn.LocalAddr(), mode: c.mode(), status: c.server.backend.Status()}
+	for _, section := range sections {
 		if all || named(section.title) || usual && section.title != "Commandstats" {
 			r.title = section.title
 			section.write(&r)
 		}
 	}
 	c.local.Verbatim(string(r.text))
-	return nil
 }
 
 // heading starts the section, unless it has been started.
@@ -84,7 +91,7 @@ func (r *report) figure(name string, value int64) { r.word(name, strconv.FormatI
 func (r *report) server() {
 	r.word("redis_version", redisVersion)
 	r.word("holdfast_version", r.of.config.Version)
-	r.word("redis_mode", "standalone")
+	r.word("redis_mode", r.mode)
 	r.word("os", runtime.GOOS+" "+runtime.GOARCH)
 	r.figure("arch_bits", strconv.IntSize)
 	r.word("go_version", runtime.Version())

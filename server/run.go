@@ -125,6 +125,7 @@ func (c *conn) execute(first int) (next int) {
 	began := c.server.uptime()
 	result, err := c.server.backend.Execute(c.run.from(first))
 	if err != nil {
+		c.stranded = errors.Is(err, api.ErrTryAgain)
 		result = failure(err, len(c.run.steps)-first)
 	}
 	c.noteTrip(c.run.steps[first:first+result.Ran+int(bit(result.Waiter != nil))], c.server.uptime()-began)

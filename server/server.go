@@ -26,6 +26,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"holdfast/cluster/api"
+	"holdfast/server/sentinel"
 )
 
 // A Backend orders and executes commands. Its methods are called from many
@@ -75,7 +76,9 @@ type Server struct {
 	drain, abort    context.CancelFunc
 
 	refusals chan struct{} // a slot for each client that is being turned away
-	lastHTTP atomic.Int64  // when an HTTP request was last logged, in Unix seconds
+
+	// When an HTTP request and a failed handshake were last logged, in Unix seconds.
+	lastHTTP, lastHandshake atomic.Int64
 
 	mu      sync.Mutex
 	conns   map[int64]*conn // by id
@@ -117,7 +120,9 @@ func (s *Server) uptime() time.Duration { return time.Since(s.started) }
 
 // Serve accepts clients until Shutdown, and then returns nil. It closes the
 // listener. It may be called for several listeners at once.
-func (s *Server) Serve(listener net.Listener) error {
+func (s *Server) Serve(listener net.Listener) error { return s.accept(listener, nil) }
+
+func (s *Server) accept(listener net.Listener, as *sentinel.Sentinel) error {
 	defer listener.Close()
 	defer context.AfterFunc(s.draining, func() { _ = listener.Close() })()
 	var pause time.Duration
@@ -126,7 +131,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		switch {
 		case err == nil:
 			pause = 0
-			s.admit(accepted)
+			s.admit(accepted, as)
 		case s.draining.Err() != nil:
 			return nil
 		case errors.Is(err, net.ErrClosed):
@@ -143,13 +148,14 @@ func (s *Server) Serve(listener net.Listener) error {
 	}
 }
 
-func (s *Server) admit(accepted net.Conn) {
+func (s *Server) admit(accepted net.Conn, as *sentinel.Sentinel) {
 	sock := newSocket(accepted, &s.stats)
 	c := s.register(sock)
 	if c == nil {
 		s.refuse(sock)
 		return
 	}
+	c.sentinel = as
 	go func() {
 		defer s.unregister(c)
 		c.serve()
@@ -250,10 +256,14 @@ func (s *Server) eachSocket(do func(*socket)) {
 	}
 }
 
+func oncePerMinute(lastUnix *atomic.Int64) bool {
+	now, last := time.Now().Unix(), lastUnix.Load()
+	return now-last >= 60 && lastUnix.CompareAndSwap(last, now)
+}
+
 // noteHTTP logs at most once a minute, since a health check may never give up.
 func (s *Server) noteHTTP(from net.Addr) {
-	now, last := time.Now().Unix(), s.lastHTTP.Load()
-	if now-last >= 60 && s.lastHTTP.CompareAndSwap(last, now) {
+	if oncePerMinute(&s.lastHTTP) {
 		s.config.Logger.Warn("refused an HTTP request on the client port", "from", from.String())
 	}
 }

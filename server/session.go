@@ -155,7 +155,7 @@ func (c *conn) hello(args [][]byte) error {
 	c.field("version", redisVersion)
 	c.intField("proto", int64(c.protocol))
 	c.intField("id", c.id)
-	c.field("mode", "standalone")
+	c.field("mode", c.mode())
 	c.field("role", "master")
 	c.local.BulkString("modules")
 	c.local.Array(0)

@@ -228,4 +228,5 @@ func (s *socket) closeGently(limit time.Duration) {
 	}
 }
 
-func (s *socket) close() { _ = s.conn.Close() }
+// close sends no TLS alert, which would wait for a client that does not read.
+func (s *socket) close() { _ = beneathTLS(s.conn).Close() }

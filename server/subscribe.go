@@ -148,7 +148,7 @@ func subscribeTo(kind api.TopicKind) handler {
 	return func(c *conn, args [][]byte) error {
 		return c.changeTopics(func() error {
 			if c.subscriber == nil {
-				c.subscriber = c.server.backend.NewSubscriber(c.inbox)
+				c.subscriber = c.newSubscriber()
 			}
 			return c.subscriber.Subscribe(kind, texts(args[1:]))
 		})

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -39,14 +37,24 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The port comes first, so that a node that cannot have it leaves no folder.
-	listener, err := listen(s.Listen, password != "" || s.AllowNoPassword)
+	logger := hclog.New(&hclog.LoggerOptions{Level: hclog.Level(s.LogLevel), Output: os.Stderr})
+	secure, err := s.serverTLS(logger)
+	if err != nil {
+		return err
+	}
+	// The ports come first, so that a node that cannot have them leaves no folder.
+	ports := portOpener{secure: secure, allowBeyondLoopback: password != "" || s.AllowNoPassword}
+	listener, err := ports.open("--listen", s.Listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
+	sentinels, err := s.listenAsSentinel(ports)
+	defer sentinels.close()
+	if err != nil {
+		return err
+	}
 
-	logger := hclog.New(&hclog.LoggerOptions{Level: hclog.Level(s.LogLevel), Output: os.Stderr})
 	config, err := s.clusterConfig(logger)
 	if err != nil {
 		return err
@@ -61,8 +69,11 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if s.StopWithStdin {
 		ctx = untilEOF(ctx, os.Stdin)
 	}
-	served := make(chan error, 1)
+	served := make(chan error, 1+len(sentinels))
 	go func() { served <- clients.Serve(listener) }()
+	for side, listener := range sentinels {
+		go func() { served <- clients.ServeSentinel(listener, node, side) }()
+	}
 	select {
 	case <-ctx.Done():
 		logger.Info("stopping")
@@ -81,25 +92,6 @@ func (s *serveCmd) serve(ctx context.Context) error {
 		logger.Error("could not close the node", "error", closeErr)
 	}
 	return err
-}
-
-// listen binds the client port: beyond loopback only if that is allowed.
-func listen(at address, allowBeyondLoopback bool) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", at.String())
-	if err != nil {
-		return nil, fmt.Errorf("--listen %s: %w: name an address of this host", at, err)
-	}
-	if !resolved.IP.IsLoopback() && !allowBeyondLoopback {
-		return nil, fmt.Errorf("--listen %s lets other hosts connect: set --password or --password-file, or pass --allow-no-password", at)
-	}
-	listener, err := net.ListenTCP("tcp", resolved)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%s is in use: stop what listens there, or choose another port with --listen", at)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: choose another address with --listen", err)
-	}
-	return listener, nil
 }
 
 func untilEOF(ctx context.Context, input io.Reader) context.Context {

@@ -41,6 +41,10 @@ type serveCmd struct {
 	passwordFlags     `group:"Security"`
 	AllowNoPassword   bool `group:"Security" help:"Listen beyond loopback although there is no password."`
 
+	tlsFlags `group:"Security"`
+
+	sentinelFlags `group:"Sentinel"`
+
 	LogLevel logLevel `default:"info" placeholder:"LEVEL" help:"One of trace, debug, info, warn, error and off. Default: ${default}."`
 
 	// A pipe closes however its writer dies, on every system. That is how the
@@ -75,7 +79,7 @@ func (s *serveCmd) Validate() error {
 	case s.PeerListen == s.Listen:
 		return errors.New("--listen and --peer-listen are the same: give each a port of its own")
 	}
-	return nil
+	return cmp.Or(s.sentinelFlags.check(), s.tlsFlags.check())
 }
 
 // clusterConfig fills in every default that depends on another flag.
@@ -116,6 +120,7 @@ func (s *serveCmd) clusterConfig(logger hclog.Logger) (cluster.Config, error) {
 		logger.Warn("other nodes may not reach this one: pass --peer-listen", "listening", peerListen, "advertised", peerAddr)
 	}
 	config.ClientAddr, config.PeerListen, config.PeerAdvertise = clientAddr.String(), peerListen.String(), peerAddr.String()
+	config.Entrances = s.entrances(clientAddr)
 	return config, nil
 }
 

@@ -69,6 +69,7 @@ func (c *Cluster) Add(flags ...string) *Node {
 		ID: id, Addr: Loopback(port), PeerAddr: Loopback(port + PeerPortOffset), Dir: filepath.Join(c.dir, id),
 		Flags: slices.Clone(flags), t: c.t,
 	}
+	node.placeSentinel(port)
 	c.Nodes = append(c.Nodes, node)
 	return node
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"crypto/tls"
 	"os"
 	"slices"
 	"strconv"
@@ -14,9 +15,11 @@ import (
 // A Node is one member's identity, and its process when it runs.
 type Node struct {
 	ID, Addr, PeerAddr, Dir string
-	Flags                   []string // for the next Start, beside those that set the fields above
-	Env                     []string // likewise, beside the caller's own
-	*Process                         // of the last Start
+	SentinelAddr            string      // empty unless the node was added with WithSentinel
+	Flags                   []string    // for the next Start, beside those that set the fields above
+	Env                     []string    // likewise, beside the caller's own
+	TLS                     *tls.Config // for the harness's own connections; nil for none
+	*Process                            // of the last Start
 
 	t      T
 	paused bool
@@ -109,7 +112,12 @@ func (n *Node) Dial() *client.Conn {
 }
 
 func (n *Node) dial(ctx context.Context) (*client.Conn, error) {
-	var options client.Options
+	return client.Dial(ctx, n.Addr, n.Options())
+}
+
+// Options returns what a client needs to connect to the node.
+func (n *Node) Options() client.Options {
+	options := client.Options{TLS: n.TLS}
 	for i, flag := range n.Flags {
 		if value, ok := strings.CutPrefix(flag, "--password="); ok {
 			options.Password = value
@@ -117,7 +125,7 @@ func (n *Node) dial(ctx context.Context) (*client.Conn, error) {
 			options.Password = n.Flags[i+1]
 		}
 	}
-	return client.Dial(ctx, n.Addr, options)
+	return options
 }
 
 // Try sends one command on a connection of its own. Any goroutine may call it.

@@ -12,14 +12,16 @@ const (
 	BlockSize = 15
 	// PeerPortOffset leads from a client port to the default peer port.
 	PeerPortOffset = 10000
+	// SentinelPortOffset leads from a client port to the Sentinel's, as in "holdfast dev".
+	SentinelPortOffset = 20000
 
-	// All blocks, and their peer ports, lie below every system's ephemeral
+	// All blocks, and their peer and Sentinel ports, lie below every system's ephemeral
 	// ports, so no outgoing connection can take the port of a stopped node.
 	firstBlock = 10000
 	blockCount = 160
 )
 
-// Ports reserves BlockSize consecutive ports, and their default peer ports,
+// Ports reserves BlockSize consecutive ports, and their peer and Sentinel ports,
 // until the test ends. It returns the first.
 //
 // A listener on the port just below the block is the reservation: every
@@ -47,7 +49,7 @@ func Loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 func blockIsFree(first int) bool {
 	for port := first; port < first+BlockSize; port++ {
-		if !PortIsFree(port) || !PortIsFree(port+PeerPortOffset) {
+		if !PortIsFree(port) || !PortIsFree(port+PeerPortOffset) || !PortIsFree(port+SentinelPortOffset) {
 			return false
 		}
 	}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"net"
+
+	"holdfast/cluster/api"
+)
+
+type sentinelFlags struct {
+	SentinelListen    address     `placeholder:"HOST:PORT" help:"Where clients ask which node to use, in the protocol of Redis Sentinel. Default: off."`
+	SentinelAdvertise destination `placeholder:"HOST:PORT" help:"That address as other nodes' Sentinels give it out. Default: --sentinel-listen, with --advertise's host for a wildcard."`
+
+	ExternalSentinelListen    address     `placeholder:"HOST:PORT" help:"A second Sentinel, for clients that reach the nodes at other addresses, as through published ports. Default: off."`
+	ExternalAdvertise         destination `placeholder:"HOST:PORT" help:"Where those clients reach this node's --listen."`
+	ExternalSentinelAdvertise destination `placeholder:"HOST:PORT" help:"Where they reach its second Sentinel. Default: --external-sentinel-listen, with --external-advertise's host for a wildcard."`
+}
+
+func (f sentinelFlags) check() error {
+	switch {
+	case f.SentinelAdvertise.given() && !f.SentinelListen.given():
+		return errors.New("--sentinel-advertise needs --sentinel-listen")
+	case f.ExternalSentinelAdvertise.given() && !f.ExternalSentinelListen.given():
+		return errors.New("--external-sentinel-advertise needs --external-sentinel-listen")
+	case f.ExternalSentinelListen.given() && !f.ExternalAdvertise.given():
+		return errors.New("--external-sentinel-listen needs --external-advertise: where its clients reach this node")
+	}
+	return nil
+}
+
+// entrances returns what Sentinel gives out, for a node that advertises clientAddr.
+func (f sentinelFlags) entrances(clientAddr address) api.Entrances {
+	return api.Entrances{
+		api.Inside:  entrance(clientAddr, cmp.Or(f.SentinelAdvertise.address, f.SentinelListen)),
+		api.Outside: entrance(cmp.Or(f.ExternalAdvertise.address, clientAddr), cmp.Or(f.ExternalSentinelAdvertise.address, f.ExternalSentinelListen)),
+	}
+}
+
+func entrance(client, sentinel address) api.Entrance {
+	if !sentinel.given() {
+		return api.Entrance{Client: client.String()}
+	}
+	if sentinel.isWildcard() {
+		sentinel.host = client.host
+	}
+	return api.Entrance{Client: client.String(), Sentinel: sentinel.String()}
+}
+
+// sentinelListeners has a listener for each side that has a Sentinel.
+type sentinelListeners map[api.Side]net.Listener
+
+// listenAsSentinel returns those that it has opened even if it fails.
+func (f sentinelFlags) listenAsSentinel(ports portOpener) (sentinelListeners, error) {
+	listeners := sentinelListeners{}
+	for _, port := range []struct {
+		side api.Side
+		flag string
+		at   address
+	}{
+		{api.Inside, "--sentinel-listen", f.SentinelListen},
+		{api.Outside, "--external-sentinel-listen", f.ExternalSentinelListen},
+	} {
+		if !port.at.given() {
+			continue
+		}
+		listener, err := ports.open(port.flag, port.at)
+		if err != nil {
+			return listeners, err
+		}
+		listeners[port.side] = listener
+	}
+	return listeners, nil
+}
+
+func (listeners sentinelListeners) close() {
+	for _, listener := range listeners {
+		_ = listener.Close()
+	}
+}
