@@ -1,6 +1,7 @@
 # Three Holdfast nodes on one host. docs/operations.md lists the variables.
 #
-#   docker compose up -d                    clients on 127.0.0.1:6379, 6380 and 6381
+#   docker compose up -d                    clients on 127.0.0.1:6379, 6380 and 6381,
+#                                           Sentinel on 26379, 26380 and 26381
 #   docker compose up -d node4              a fourth node joins, on 6382
 #   docker compose down                     keeps the data
 #   docker compose --profile extra down -v  deletes the data and the secret
@@ -30,6 +31,10 @@ x-environment: &environment
   HOLDFAST_PASSWORD: ${HOLDFAST_PASSWORD:-}
   # Only this host's loopback and this network's containers reach the ports.
   HOLDFAST_ALLOW_NO_PASSWORD: "true"
+  # Containers ask the first Sentinel, and are sent to node1:6379. The host
+  # asks the second, which is published, and is sent to 127.0.0.1:6379.
+  HOLDFAST_SENTINEL_LISTEN: 0.0.0.0:26379
+  HOLDFAST_EXTERNAL_SENTINEL_LISTEN: 0.0.0.0:27379
 
 services:
   # Makes the cluster's secret at the first start, and keeps it afterwards.
@@ -46,22 +51,40 @@ services:
   node1:
     <<: *node
     hostname: node1
-    environment: {<<: *environment, HOLDFAST_ID: node1}
-    ports: ["127.0.0.1:${HOLDFAST_NODE1_PORT:-6379}:6379"]
+    environment:
+      <<: *environment
+      HOLDFAST_ID: node1
+      HOLDFAST_EXTERNAL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE1_PORT:-6379}
+      HOLDFAST_EXTERNAL_SENTINEL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE1_SENTINEL_PORT:-26379}
+    ports:
+      - 127.0.0.1:${HOLDFAST_NODE1_PORT:-6379}:6379
+      - 127.0.0.1:${HOLDFAST_NODE1_SENTINEL_PORT:-26379}:27379
     volumes: ["node1:/data", "secret:/secret:ro"]
 
   node2:
     <<: *node
     hostname: node2
-    environment: {<<: *environment, HOLDFAST_ID: node2}
-    ports: ["127.0.0.1:${HOLDFAST_NODE2_PORT:-6380}:6379"]
+    environment:
+      <<: *environment
+      HOLDFAST_ID: node2
+      HOLDFAST_EXTERNAL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE2_PORT:-6380}
+      HOLDFAST_EXTERNAL_SENTINEL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE2_SENTINEL_PORT:-26380}
+    ports:
+      - 127.0.0.1:${HOLDFAST_NODE2_PORT:-6380}:6379
+      - 127.0.0.1:${HOLDFAST_NODE2_SENTINEL_PORT:-26380}:27379
     volumes: ["node2:/data", "secret:/secret:ro"]
 
   node3:
     <<: *node
     hostname: node3
-    environment: {<<: *environment, HOLDFAST_ID: node3}
-    ports: ["127.0.0.1:${HOLDFAST_NODE3_PORT:-6381}:6379"]
+    environment:
+      <<: *environment
+      HOLDFAST_ID: node3
+      HOLDFAST_EXTERNAL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE3_PORT:-6381}
+      HOLDFAST_EXTERNAL_SENTINEL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE3_SENTINEL_PORT:-26381}
+    ports:
+      - 127.0.0.1:${HOLDFAST_NODE3_PORT:-6381}:6379
+      - 127.0.0.1:${HOLDFAST_NODE3_SENTINEL_PORT:-26381}:27379
     volumes: ["node3:/data", "secret:/secret:ro"]
 
   node4:
@@ -69,8 +92,14 @@ services:
     profiles: [extra]
     command: [serve, "--join=node1:16379,node2:16379,node3:16379"]
     hostname: node4
-    environment: {<<: *environment, HOLDFAST_ID: node4}
-    ports: ["127.0.0.1:${HOLDFAST_NODE4_PORT:-6382}:6379"]
+    environment:
+      <<: *environment
+      HOLDFAST_ID: node4
+      HOLDFAST_EXTERNAL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE4_PORT:-6382}
+      HOLDFAST_EXTERNAL_SENTINEL_ADVERTISE: 127.0.0.1:${HOLDFAST_NODE4_SENTINEL_PORT:-26382}
+    ports:
+      - 127.0.0.1:${HOLDFAST_NODE4_PORT:-6382}:6379
+      - 127.0.0.1:${HOLDFAST_NODE4_SENTINEL_PORT:-26382}:27379
     volumes: ["node4:/data", "secret:/secret:ro"]
 
 networks:

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"holdfast/server/sentinel"
 )
 
 const (
@@ -23,13 +25,13 @@ Ctrl-C stops all nodes, and keeps their data.`
 )
 
 type devCmd struct {
-	Port int    `default:"6379" env:"HOLDFAST_DEV_PORT" help:"The first node's client port. The others take the next ones, and each its own + 10000 for peers."`
+	Port int    `default:"6379" env:"HOLDFAST_DEV_PORT" help:"The first node's client port. The others take the next ones, and each its own + 10000 for peers and + 20000 for Sentinel."`
 	Dir  string `default:"holdfast-dev" env:"HOLDFAST_DEV_DIR" help:"The folder for the nodes' data and logs."`
 	passwordFlags
 }
 
 func (d *devCmd) Validate() error {
-	if highest := math.MaxUint16 - peerPortOffset - devMaxNodes + 1; d.Port < 1 || d.Port > highest {
+	if highest := math.MaxUint16 - sentinelPortOffset - devMaxNodes + 1; d.Port < 1 || d.Port > highest {
 		return fmt.Errorf("--port must be from 1 to %d", highest)
 	}
 	return nil
@@ -61,7 +63,7 @@ func (d *devCmd) Run(ctx context.Context) error {
 			fmt.Println(news)
 		case <-poll.C:
 			if allServe := nodes.reportChanges(ctx); allServe && !ready {
-				fmt.Printf("\nThe cluster is ready. Data and logs are in %s. In another terminal, try:\n  redis-cli -p %d INCR visits\n%s\n\n", d.Dir, d.Port, devHelp)
+				d.welcome(nodes.nodes[:devFounders])
 				ready = true
 			}
 		case line := <-typed:
@@ -70,6 +72,25 @@ func (d *devCmd) Run(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+func (d *devCmd) welcome(founders []*devNode) {
+	list := func(portOffset int) string {
+		var addrs []string
+		for _, node := range founders {
+			addrs = append(addrs, node.at(portOffset))
+		}
+		return strings.Join(addrs, ",")
+	}
+	fmt.Printf(`
+The cluster is ready. Data and logs are in %s.
+  Clients   %s
+  Sentinel  %s, master name %q
+In another terminal, try:
+  redis-cli -p %d INCR visits
+%s
+
+`, d.Dir, list(0), list(sentinelPortOffset), sentinel.MasterName, d.Port, devHelp)
 }
 
 // typedLines falls silent when standard input ends: the nodes run on without it.

@@ -22,6 +22,8 @@ const (
 	devFounders   = 3
 	devMaxNodes   = 9
 	devProbeLimit = 200 * time.Millisecond
+
+	sentinelPortOffset = 20000 // 6379 gives Redis's 26379
 )
 
 // A devCluster runs nodes as child processes, so that one can be killed while
@@ -35,20 +37,17 @@ type devCluster struct {
 }
 
 type devNode struct {
-	id, dir        string
-	addr, peerAddr address
-	process        *exec.Cmd // nil unless it runs
-	serving        bool      // it has served since it was started
+	id, dir string
+	addr    address   // for clients
+	process *exec.Cmd // nil unless it runs
+	serving bool      // it has served since it was started
 }
 
 func newDevCluster(dir string, firstPort int, password string) *devCluster {
 	c := &devCluster{secretFile: filepath.Join(dir, "cluster.secret"), password: password, exits: make(chan *devNode)}
 	for i := range devMaxNodes {
 		id := fmt.Sprintf("node%d", i+1)
-		c.nodes = append(c.nodes, &devNode{
-			id: id, dir: filepath.Join(dir, id),
-			addr: address{"127.0.0.1", firstPort + i}, peerAddr: address{"127.0.0.1", firstPort + i + peerPortOffset},
-		})
+		c.nodes = append(c.nodes, &devNode{id: id, dir: filepath.Join(dir, id), addr: address{"127.0.0.1", firstPort + i}})
 	}
 	return c
 }
@@ -80,10 +79,15 @@ func (c *devCluster) startAll() error {
 	return nil
 }
 
+// at returns the address that lies so far above the one for clients.
+func (n *devNode) at(portOffset int) string {
+	return address{n.addr.host, n.addr.port + portOffset}.String()
+}
+
 // checkPorts gives the advice that fits here, where a node's own would name --listen.
 func (n *devNode) checkPorts() error {
-	for _, addr := range []address{n.addr, n.peerAddr} {
-		listener, err := net.Listen("tcp", addr.String())
+	for _, offset := range []int{0, peerPortOffset, sentinelPortOffset} {
+		listener, err := net.Listen("tcp", n.at(offset))
 		if err != nil {
 			return fmt.Errorf("%w: stop what listens there, or move the cluster with --port", err)
 		}
@@ -107,7 +111,8 @@ func (c *devCluster) start(node *devNode) error {
 	defer log.Close()
 
 	process := exec.Command(self, "serve", "--stop-with-stdin", "--id="+node.id, "--dir="+node.dir,
-		"--listen="+node.addr.String(), "--cluster-secret-file="+c.secretFile, c.membershipFlag(node))
+		"--listen="+node.addr.String(), "--sentinel-listen="+node.at(sentinelPortOffset),
+		"--cluster-secret-file="+c.secretFile, c.membershipFlag(node))
 	process.Env = append(foreignVariables(), envPrefix+"_PASSWORD="+c.password)
 	process.Stdout, process.Stderr = log, log
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for this process alone
@@ -130,13 +135,13 @@ func (c *devCluster) membershipFlag(node *devNode) string {
 	var list []string
 	if founders := c.nodes[:devFounders]; slices.Contains(founders, node) {
 		for _, founder := range founders {
-			list = append(list, founder.id+"="+founder.peerAddr.String())
+			list = append(list, founder.id+"="+founder.at(peerPortOffset))
 		}
 		return "--initial-cluster=" + strings.Join(list, ",")
 	}
 	for _, other := range c.nodes {
 		if other != node && (other.process != nil || slices.Index(c.nodes, other) < devFounders) {
-			list = append(list, other.peerAddr.String())
+			list = append(list, other.at(peerPortOffset))
 		}
 	}
 	return "--join=" + strings.Join(list, ",")

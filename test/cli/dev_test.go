@@ -20,7 +20,7 @@ type devRun struct {
 func newDevRun(t *testing.T) *devRun {
 	c := harness.New(t)
 	for range 4 {
-		c.Add()
+		c.Add(harness.WithSentinel)
 	}
 	port := c.FirstPort
 	return &devRun{nodes: c.Nodes, port: port, args: []string{"dev", "--port", strconv.Itoa(port), "--dir", t.TempDir()}}
@@ -43,8 +43,10 @@ func (d *devRun) enter(line, response string) []string {
 
 func (d *devRun) checkNodesAreGone() error {
 	for i := range d.nodes {
-		if !harness.PortIsFree(d.port+i) || !harness.PortIsFree(d.port+i+harness.PeerPortOffset) {
-			return fmt.Errorf("node%d still listens", i+1)
+		for _, offset := range []int{0, harness.PeerPortOffset, harness.SentinelPortOffset} {
+			if !harness.PortIsFree(d.port + i + offset) {
+				return fmt.Errorf("node%d still listens", i+1)
+			}
 		}
 	}
 	return nil
@@ -75,6 +77,9 @@ func TestDevTour(t *testing.T) {
 	}
 	dev.AwaitOutput(`(?s)node1 has stopped.*node[23] leads`)
 	expectCount(t, dev.nodes[1], 4)
+	if named, err := dev.nodes[2].AskSentinel(); named != dev.nodes[1].Addr && named != dev.nodes[2].Addr {
+		t.Fatalf("without node1, Sentinel names %q, %v", named, err)
+	}
 	dev.enter("  Start NODE1 ", `(?s)node1 has stopped.*node1 serves`)
 	dev.enter("start node4", "node4 serves")
 	expectCount(t, dev.nodes[3], 5)

@@ -63,7 +63,7 @@ func checkContainers(p *project) {
 		for format, want := range map[string]string{
 			"{{.Config.User}}":  "65532:65532",
 			"{{.RestartCount}}": "0",
-			"{{range .NetworkSettings.Ports}}{{range .}}{{.HostIp}} {{end}}{{end}}": "127.0.0.1",
+			"{{range .NetworkSettings.Ports}}{{range .}}{{.HostIp}} {{end}}{{end}}": "127.0.0.1 127.0.0.1",
 		} {
 			if got := p.inspect(container, format); got != want {
 				p.t.Errorf("%s: %s is %q, want %q", container, format, got, want)

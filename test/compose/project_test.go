@@ -37,6 +37,8 @@ func newProject(t *testing.T) *project {
 	for i := range 4 {
 		p.ports[strconv.Itoa(6379+i)] = strconv.Itoa(first + i)
 		p.env = append(p.env, fmt.Sprintf("HOLDFAST_NODE%d_PORT=%d", i+1, first+i))
+		p.ports[strconv.Itoa(26379+i)] = strconv.Itoa(first + i + harness.SentinelPortOffset)
+		p.env = append(p.env, fmt.Sprintf("HOLDFAST_NODE%d_SENTINEL_PORT=%d", i+1, first+i+harness.SentinelPortOffset))
 	}
 
 	t.Cleanup(func() { p.docker("image", "prune", "--all", "--force", "--filter", "label="+p.label()) })
