@@ -1,32 +1,55 @@
 // Package lualib holds the libraries that a script finds beside the base
 // library and redis: string, table, math, cjson, cmsgpack, struct and bit.
+//
+// They behave as in Redis, down to the texts of errors. gopher-lua's own do not
+// serve: they check and convert arguments differently, treat strings as UTF-8,
+// and do work that no budget sees. Every function here charges the script for
+// its steps and bytes, and gives the same result on every machine.
 package lualib
 
 import (
 	lua "github.com/yuin/gopher-lua"
 
 	"holdfast/core/random"
+	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/lualib/cjson"
+	"holdfast/core/script/lualib/cmsgpack"
+	"holdfast/core/script/lualib/numeral"
 )
 
 // A Host is what the libraries need of the engine that runs the script.
 type Host interface {
-	// Spend charges the script's budget, and does not return if that is gone.
-	// A step is about one instruction of the virtual machine.
-	Spend(steps, bytes int)
-	// Chance is what math.random draws from.
+	call.Budget
+	// Chance is what math.random draws from, unless the script has set a seed.
 	Chance() *random.Source
 }
 
-// Open sets the libraries as globals of L, and the metatable of strings. It
+// Open sets the libraries as globals of state, and the metatable of strings. It
 // returns a function that undoes whatever settings a script has changed.
-func Open(L *lua.LState, host Host) (reset func()) {
-	top := L.GetTop()
-	lua.OpenString(L)
-	lua.OpenTable(L)
-	lua.OpenMath(L)
-	L.SetTop(top)
-	for _, name := range []string{"cjson", "cmsgpack", "struct", "bit"} {
-		L.SetGlobal(name, L.NewTable())
+func Open(state *lua.LState, host Host) (reset func()) {
+	c := call.Call{L: state, Budget: host}
+	dice, json := &dice{host: host}, cjson.NewCodec()
+
+	stringLibrary := c.Library(stringExports)
+	metatable := state.CreateTable(0, 1)
+	metatable.RawSetString("__index", stringLibrary)
+	state.SetMetatable(lua.LString(""), metatable)
+
+	state.SetGlobal("string", stringLibrary)
+	state.SetGlobal("table", c.Library(tableExports))
+	state.SetGlobal("math", mathLibrary(c, dice))
+	state.SetGlobal("cjson", json.Library(c))
+	state.SetGlobal("cmsgpack", cmsgpack.Library(c))
+	state.SetGlobal("struct", c.Library(structExports))
+	state.SetGlobal("bit", c.Library(bitExports))
+	return func() {
+		dice.seeded = false
+		json.Reset()
 	}
-	return func() {}
 }
+
+// FormatNumber writes f as Lua 5.1 does, which is C's %.14g.
+func FormatNumber(f float64) string { return numeral.Format(f) }
+
+// ParseNumber reads s as Lua 5.1's tonumber does.
+func ParseNumber(s string) (float64, bool) { return numeral.Parse(s) }

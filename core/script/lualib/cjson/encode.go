@@ -1,0 +1,142 @@
+package cjson
+
+import (
+	"fmt"
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/lualib/numeral"
+)
+
+// The bytes that have an escape of one letter, and those letters.
+const escapedBytes, escapeLetters = "\"\\/\b\f\n\r\t", `"\/bfnrt`
+
+var escapes = func() (escapes [256]string) {
+	for c := range escapes {
+		if c < ' ' || c == 0x7f {
+			escapes[c] = fmt.Sprintf(`\u%04x`, c)
+		}
+	}
+	for i, c := range escapedBytes {
+		escapes[c] = `\` + escapeLetters[i:i+1]
+	}
+	return escapes
+}()
+
+type encoder struct {
+	*Codec
+	call call.Call
+	out  call.Buffer
+}
+
+func (j *Codec) encode(c call.Call) int {
+	checkOneArgument(c)
+	e := encoder{j, c, c.NewBuffer()}
+	e.value(c.L.Get(1), 0)
+	return c.Return(e.out.Value())
+}
+
+func (e *encoder) refuse(v lua.LValue, reason string) {
+	e.call.Fail("Cannot serialise %s: %s", v.Type(), reason)
+}
+
+func (e *encoder) value(v lua.LValue, depth int) {
+	switch v := v.(type) {
+	case lua.LString:
+		e.text(string(v))
+	case lua.LNumber:
+		e.number(v)
+	case lua.LBool:
+		e.out.Add(v.String())
+	case *lua.LTable:
+		if depth++; depth > min(e.encodeDepth, maxDepth) {
+			e.call.Fail("Cannot serialise, excessive nesting (%d)", depth)
+		}
+		if length := e.arrayLength(v); length > 0 {
+			e.array(v, length, depth)
+		} else {
+			e.object(v, depth)
+		}
+	default:
+		if v != lua.LNil && v != lua.LValue(e.null) {
+			e.refuse(v, "type not supported")
+		}
+		e.out.Add("null")
+	}
+}
+
+func (e *encoder) text(s string) {
+	e.out.Add(`"`)
+	e.out.AddEscaped(s, &escapes)
+	e.out.Add(`"`)
+}
+
+func (e *encoder) number(n lua.LNumber) {
+	f := float64(n)
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		switch e.encodeInvalid {
+		case off:
+			e.refuse(n, "must not be NaN or Inf")
+		case asNull:
+			e.out.Add("null")
+			return
+		}
+	}
+	e.call.Spend(8, 0)
+	e.out.Add(numeral.FormatDigits(f, e.precision))
+}
+
+// arrayLength is 0 for a table that is to be an object.
+func (e *encoder) arrayLength(t *lua.LTable) int {
+	highest, count := 0, 0
+	for key := range e.call.Pairs(t) {
+		n, _ := key.(lua.LNumber)
+		if n < 1 || n > math.MaxInt32 || n != lua.LNumber(int(n)) {
+			return 0
+		}
+		highest, count = max(highest, int(n)), count+1
+	}
+	if e.sparseRatio > 0 && highest > max(count*e.sparseRatio, e.sparseSafe) {
+		if e.sparseConvert == off {
+			e.refuse(t, "excessively sparse array")
+		}
+		return 0
+	}
+	return highest
+}
+
+func (e *encoder) array(t *lua.LTable, length, depth int) {
+	e.out.Add("[")
+	for i := range length {
+		if i > 0 {
+			e.out.Add(",")
+		}
+		e.value(call.At(t, i+1), depth)
+	}
+	e.out.Add("]")
+}
+
+func (e *encoder) object(t *lua.LTable, depth int) {
+	e.out.Add("{")
+	empty := e.out.Len()
+	for key, v := range e.call.Pairs(t) {
+		if e.out.Len() > empty {
+			e.out.Add(",")
+		}
+		switch key := key.(type) {
+		case lua.LString:
+			e.text(string(key))
+		case lua.LNumber:
+			e.out.Add(`"`)
+			e.number(key)
+			e.out.Add(`"`)
+		default:
+			e.refuse(key, "table key must be a number or string")
+		}
+		e.out.Add(":")
+		e.value(v, depth)
+	}
+	e.out.Add("}")
+}

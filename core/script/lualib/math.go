@@ -1,0 +1,154 @@
+package lualib
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/lualib/portable"
+)
+
+const radiansPerDegree = math.Pi / 180
+
+// mathLibrary takes from package math only what IEEE 754 defines to the bit.
+func mathLibrary(c call.Call, dice *dice) *lua.LTable {
+	library := c.Library([]call.Export{
+		{Name: "abs", Func: unary(math.Abs, 0)},
+		{Name: "acos", Func: unary(portable.Acos, portable.Steps)},
+		{Name: "asin", Func: unary(portable.Asin, portable.Steps)},
+		{Name: "atan", Func: unary(portable.Atan, portable.Steps)},
+		{Name: "atan2", Func: binary(portable.Atan2, portable.Steps)},
+		{Name: "ceil", Func: unary(math.Ceil, 0)},
+		{Name: "cos", Func: unary(portable.Cos, portable.TrigSteps)},
+		{Name: "cosh", Func: unary(portable.Cosh, portable.Steps)},
+		{Name: "deg", Func: unary(func(x float64) float64 { return x / radiansPerDegree }, 0)},
+		{Name: "exp", Func: unary(portable.Exp, portable.Steps)},
+		{Name: "floor", Func: unary(math.Floor, 0)},
+		{Name: "fmod", Func: mathFmod},
+		{Name: "frexp", Func: mathFrexp},
+		{Name: "ldexp", Func: mathLdexp},
+		{Name: "log", Func: unary(portable.Log, portable.Steps)},
+		{Name: "log10", Func: unary(portable.Log10, portable.Steps)},
+		{Name: "max", Func: extreme(func(x, best float64) bool { return x > best })},
+		{Name: "min", Func: extreme(func(x, best float64) bool { return x < best })},
+		{Name: "mod", Func: mathFmod},
+		{Name: "modf", Func: mathModf},
+		{Name: "pow", Func: binary(portable.Pow, portable.Steps)},
+		{Name: "rad", Func: unary(func(x float64) float64 { return x * radiansPerDegree }, 0)},
+		{Name: "random", Func: dice.random},
+		{Name: "randomseed", Func: dice.seed},
+		{Name: "sin", Func: unary(portable.Sin, portable.TrigSteps)},
+		{Name: "sinh", Func: unary(portable.Sinh, portable.Steps)},
+		{Name: "sqrt", Func: unary(math.Sqrt, 0)},
+		{Name: "tan", Func: unary(portable.Tan, portable.TrigSteps)},
+		{Name: "tanh", Func: unary(portable.Tanh, portable.Steps)},
+	})
+	library.RawSetString("huge", lua.LNumber(math.Inf(1)))
+	library.RawSetString("pi", lua.LNumber(math.Pi))
+	return library
+}
+
+func unary(f func(float64) float64, steps int) call.Func {
+	return func(c call.Call) int {
+		c.Spend(steps, 0)
+		return c.Return(lua.LNumber(f(c.Number(1))))
+	}
+}
+
+func binary(f func(x, y float64) float64, steps int) call.Func {
+	return func(c call.Call) int {
+		c.Spend(steps, 0)
+		x, y := twoNumbers(c)
+		return c.Return(lua.LNumber(f(x, y)))
+	}
+}
+
+// twoNumbers finds fault with the second argument first, as Redis does.
+func twoNumbers(c call.Call) (x, y float64) {
+	y = c.Number(2)
+	return c.Number(1), y
+}
+
+func extreme(beats func(x, best float64) bool) call.Func {
+	return func(c call.Call) int {
+		c.Spend(c.L.GetTop(), 0)
+		best := c.Number(1)
+		for n := 2; n <= c.L.GetTop(); n++ {
+			if x := c.Number(n); beats(x, best) {
+				best = x
+			}
+		}
+		return c.Return(lua.LNumber(best))
+	}
+}
+
+func mathFmod(c call.Call) int {
+	x, y := twoNumbers(c)
+	// math.Mod goes through the quotient bit by bit.
+	_, high := math.Frexp(x)
+	_, low := math.Frexp(y)
+	c.Spend(max(high-low, 0), 0)
+	return c.Return(lua.LNumber(math.Mod(x, y)))
+}
+
+func mathFrexp(c call.Call) int {
+	mantissa, exponent := math.Frexp(c.Number(1))
+	return c.Return(lua.LNumber(mantissa), lua.LNumber(exponent))
+}
+
+func mathLdexp(c call.Call) int {
+	exponent := c.Int(2)
+	return c.Return(lua.LNumber(math.Ldexp(c.Number(1), exponent)))
+}
+
+func mathModf(c call.Call) int {
+	x := c.Number(1)
+	whole, fraction := math.Modf(x)
+	if math.IsInf(x, 0) {
+		fraction = math.Copysign(0, x)
+	}
+	return c.Return(lua.LNumber(whole), lua.LNumber(fraction))
+}
+
+// dice draw from the host, so that each run sees other numbers. Once the script
+// sets a seed, they give Redis's numbers for it, which are those of lrand48.
+type dice struct {
+	host   Host
+	seeded bool
+	state  uint64 // 48 bits
+}
+
+func (d *dice) seed(c call.Call) int {
+	d.state = uint64(uint32(c.Int(1)))<<16 | 0x330e
+	d.seeded = true
+	return 0
+}
+
+// draw returns a number from [0, math.MaxInt32).
+func (d *dice) draw() int {
+	if !d.seeded {
+		return d.host.Chance().Below(math.MaxInt32)
+	}
+	d.state = (d.state*0x5deece66d + 0xb) % (1 << 48)
+	return int(d.state>>17) % math.MaxInt32
+}
+
+func (d *dice) random(c call.Call) int {
+	fraction := float64(d.draw()) / math.MaxInt32
+	low, count := 1, c.L.GetTop()
+	switch count {
+	case 0:
+		return c.Return(lua.LNumber(fraction))
+	case 1:
+	case 2:
+		low = c.Int(1)
+	default:
+		c.Fail("wrong number of arguments")
+	}
+	high := c.Int(count)
+	if low > high {
+		c.FailArgument(count, "interval is empty")
+	}
+	return c.Return(lua.LNumber(low + int(fraction*float64(high-low+1))))
+}

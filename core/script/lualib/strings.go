@@ -1,0 +1,112 @@
+package lualib
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"holdfast/core/script/lualib/call"
+)
+
+var stringExports = []call.Export{
+	{Name: "byte", Func: stringByte},
+	{Name: "char", Func: stringChar},
+	{Name: "dump", Func: stringDump},
+	{Name: "find", Func: stringFind},
+	{Name: "format", Func: stringFormat},
+	{Name: "gfind", Func: stringGmatch},
+	{Name: "gmatch", Func: stringGmatch},
+	{Name: "gsub", Func: stringGsub},
+	{Name: "len", Func: stringLen},
+	{Name: "lower", Func: rewriting(flipCase('A', 'Z'))},
+	{Name: "match", Func: stringMatch},
+	{Name: "rep", Func: stringRep},
+	{Name: "reverse", Func: rewriting(slices.Reverse)},
+	{Name: "sub", Func: stringSub},
+	{Name: "upper", Func: rewriting(flipCase('a', 'z'))},
+}
+
+// absolute turns a position that counts from the end into one from the start.
+func absolute(position int, s string) int {
+	if position < 0 {
+		return max(position+len(s)+1, 0)
+	}
+	return position
+}
+
+// between returns the part of s from one position to another, both included.
+func between(s string, first, last int) string {
+	first, last = max(absolute(first, s), 1), min(absolute(last, s), len(s))
+	if first > last {
+		return ""
+	}
+	return s[first-1 : last]
+}
+
+func stringLen(c call.Call) int { return c.Return(lua.LNumber(len(c.Text(1)))) }
+
+func stringSub(c call.Call) int {
+	return c.Return(lua.LString(between(c.Text(1), c.Long(2), c.LongOr(3, -1))))
+}
+
+func stringByte(c call.Call) int {
+	s, first := c.Text(1), c.LongOr(2, 1)
+	part := between(s, first, c.LongOr(3, first))
+	if c.L.GetTop()+len(part) > call.MaxValues {
+		c.Fail("stack overflow (string slice too long)")
+	}
+	c.Spend(len(part), 0)
+	for i := range len(part) {
+		c.L.Push(lua.LNumber(part[i]))
+	}
+	return len(part)
+}
+
+func stringChar(c call.Call) int {
+	out := c.NewBuffer()
+	for n := 1; n <= c.L.GetTop(); n++ {
+		code := c.Int(n)
+		if code < 0 || code > math.MaxUint8 {
+			c.FailArgument(n, "invalid value")
+		}
+		out.AddBytes(byte(code))
+	}
+	return c.Return(out.Value())
+}
+
+// stringDump always fails: there is no bytecode that anything could load.
+func stringDump(c call.Call) int {
+	c.Callback(1)
+	c.Fail("unable to dump given function")
+	return 0
+}
+
+func stringRep(c call.Call) int {
+	s, count := c.Text(1), max(c.Int(2), 0)
+	size := len(s) * count
+	c.Spend(size/call.BytesPerStep, size)
+	return c.Return(lua.LString(strings.Repeat(s, count)))
+}
+
+// rewriting makes a function that returns a copy of a string, changed in place.
+func rewriting(change func([]byte)) call.Func {
+	return func(c call.Call) int {
+		s := c.Text(1)
+		c.Spend(len(s)/8, 2*len(s))
+		text := []byte(s)
+		change(text)
+		return c.Return(lua.LString(text))
+	}
+}
+
+func flipCase(first, last byte) func([]byte) {
+	return func(text []byte) {
+		for i, c := range text {
+			if first <= c && c <= last {
+				text[i] ^= 'a' - 'A'
+			}
+		}
+	}
+}
