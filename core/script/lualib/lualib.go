@@ -15,11 +15,12 @@ import (
 	"holdfast/core/script/lualib/cjson"
 	"holdfast/core/script/lualib/cmsgpack"
 	"holdfast/core/script/lualib/numeral"
+	"holdfast/core/script/tables"
 )
 
 // A Host is what the libraries need of the engine that runs the script.
 type Host interface {
-	call.Budget
+	tables.Meter
 	// Chance is what math.random draws from, unless the script has set a seed.
 	Chance() *random.Source
 }
@@ -27,7 +28,7 @@ type Host interface {
 // Open sets the libraries as globals of state, and the metatable of strings. It
 // returns a function that undoes whatever settings a script has changed.
 func Open(state *lua.LState, host Host) (reset func()) {
-	c := call.Call{L: state, Budget: host}
+	c := call.Call{L: state, Meter: host}
 	dice, json := &dice{host: host}, cjson.NewCodec()
 
 	stringLibrary := c.Library(stringExports)

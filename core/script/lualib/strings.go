@@ -86,7 +86,7 @@ func stringDump(c call.Call) int {
 func stringRep(c call.Call) int {
 	s, count := c.Text(1), max(c.Int(2), 0)
 	size := len(s) * count
-	c.Spend(size/call.BytesPerStep, size)
+	c.Spend(0, size)
 	return c.Return(lua.LString(strings.Repeat(s, count)))
 }
 

@@ -8,6 +8,7 @@ import (
 	"holdfast/core/script/lualib/call"
 	"holdfast/core/script/lualib/numeral"
 	"holdfast/core/script/lualib/pattern"
+	"holdfast/core/script/tables"
 )
 
 // searchArguments reads those of find and match. from counts from 0.
@@ -76,7 +77,7 @@ func stringMatch(c call.Call) int {
 func stringGmatch(c call.Call) int {
 	subject, wanted, from := c.Text(1), c.Text(2), 0
 	c.Spend(5, call.FunctionBytes)
-	return c.Return(c.Function(func(c call.Call) int {
+	return c.Return(c.Function("?", func(c call.Call) int {
 		m := pattern.New(c, subject, wanted)
 		start, end, found := m.Find(from, false)
 		if !found {
@@ -166,16 +167,15 @@ func lookUp(c call.Call, source lua.LValue, m *pattern.Matcher, match string) st
 
 // index is v[key]. It pays for each link of a chain of __index.
 func index(c call.Call, v, key lua.LValue) lua.LValue {
-	text, _ := key.(lua.LString)
 	for range lua.MaxTableGetLoop {
-		c.Spend(2+len(text)/call.BytesPerStep, 0)
+		c.Spend(2, 0)
 		t, isTable := v.(*lua.LTable)
 		if isTable {
-			if value := t.RawGet(key); value != lua.LNil {
+			if value := tables.Get(c.Meter, t, key); value != lua.LNil {
 				return value
 			}
 		}
-		handler := c.L.GetMetaField(v, "__index")
+		handler := c.MetaField(v, "__index")
 		switch {
 		case handler.Type() == lua.LTFunction:
 			return c.Apply(handler, v, key)
@@ -184,10 +184,10 @@ func index(c call.Call, v, key lua.LValue) lua.LValue {
 		case isTable:
 			return lua.LNil
 		default:
-			c.Raise("attempt to index a " + v.Type().String() + " value")
+			c.Fail("attempt to index a %s value", v.Type())
 		}
 	}
-	c.Raise("loop in gettable")
+	c.Fail("loop in gettable")
 	return nil
 }
 

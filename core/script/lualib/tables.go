@@ -4,6 +4,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/tables"
 )
 
 var tableExports = []call.Export{
@@ -24,10 +25,10 @@ func tableConcat(c call.Call) int {
 		separator = c.Text(2)
 	}
 	t := c.Table(1)
-	first, last := c.IntOr(3, 1), c.IntOr(4, c.Length(t))
+	first, last := c.IntOr(3, 1), c.IntOr(4, tables.Len(t))
 	out := c.NewBuffer()
 	for i := first; i <= last; i++ {
-		v := call.At(t, i)
+		v := c.At(t, i)
 		text, ok := c.AsText(v)
 		if !ok {
 			c.Fail("invalid value (%s) at index %d in table for 'concat'", v.Type(), i)
@@ -52,15 +53,15 @@ func tableForeach(c call.Call) int {
 
 func tableForeachi(c call.Call) int {
 	t, visit := c.Table(1), c.Callback(2)
-	for i := range c.Length(t) {
-		if result := c.Apply(visit, lua.LNumber(i+1), call.At(t, i+1)); result != lua.LNil {
+	for i := range tables.Len(t) {
+		if result := c.Apply(visit, lua.LNumber(i+1), c.At(t, i+1)); result != lua.LNil {
 			return c.Return(result)
 		}
 	}
 	return 0
 }
 
-func tableGetn(c call.Call) int { return c.Return(lua.LNumber(c.Length(c.Table(1)))) }
+func tableGetn(c call.Call) int { return c.Return(lua.LNumber(tables.Len(c.Table(1)))) }
 
 func tableSetn(c call.Call) int {
 	c.Table(1)
@@ -80,7 +81,7 @@ func tableMaxn(c call.Call) int {
 
 func tableInsert(c call.Call) int {
 	t := c.Table(1)
-	end := c.Length(t) + 1
+	end := tables.Len(t) + 1
 	position := end
 	switch c.L.GetTop() {
 	case 2:
@@ -90,7 +91,7 @@ func tableInsert(c call.Call) int {
 		c.Fail("wrong number of arguments to 'insert'")
 	}
 	for i := end; i > position; i-- {
-		c.SetAt(t, i, call.At(t, i-1))
+		c.SetAt(t, i, c.At(t, i-1))
 	}
 	c.SetAt(t, position, c.L.Get(-1))
 	return 0
@@ -98,10 +99,15 @@ func tableInsert(c call.Call) int {
 
 func tableRemove(c call.Call) int {
 	t := c.Table(1)
-	length := c.Length(t)
+	length := tables.Len(t)
 	position := c.IntOr(2, length)
 	if position < 1 || position > length {
 		return 0
 	}
-	return c.Return(c.Remove(t, position))
+	removed := c.At(t, position)
+	for i := position; i < length; i++ {
+		c.SetAt(t, i, c.At(t, i+1))
+	}
+	c.SetAt(t, length, lua.LNil)
+	return c.Return(removed)
 }

@@ -4,6 +4,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/tables"
 )
 
 func tableSort(c call.Call) int {
@@ -11,7 +12,7 @@ func tableSort(c call.Call) int {
 	if c.Has(2) {
 		s.order = c.Callback(2)
 	}
-	s.sort(1, c.Length(s.table))
+	s.sort(1, tables.Len(s.table))
 	return 0
 }
 
@@ -74,7 +75,7 @@ func (s *sorter) checkInside(inside bool) {
 	}
 }
 
-func (s *sorter) at(i int) lua.LValue { return call.At(s.table, i) }
+func (s *sorter) at(i int) lua.LValue { return s.At(s.table, i) }
 
 func (s *sorter) putInOrder(i, j int) (swapped bool) {
 	if swapped = s.less(s.at(j), s.at(i)); swapped {
@@ -95,7 +96,7 @@ func (s *sorter) less(a, b lua.LValue) bool {
 	}
 	s.Spend(1, 0)
 	if a.Type() != b.Type() {
-		s.Raise("attempt to compare " + a.Type().String() + " with " + b.Type().String())
+		s.Fail("attempt to compare %s with %s", a.Type(), b.Type())
 	}
 	switch a := a.(type) {
 	case lua.LNumber:
@@ -105,9 +106,9 @@ func (s *sorter) less(a, b lua.LValue) bool {
 		s.Spend(min(len(a), len(b))/call.BytesPerStep, 0)
 		return a < b
 	}
-	handler := s.L.GetMetaField(a, "__lt")
-	if handler == lua.LNil || handler != s.L.GetMetaField(b, "__lt") {
-		s.Raise("attempt to compare two " + a.Type().String() + " values")
+	handler := s.MetaField(a, "__lt")
+	if handler == lua.LNil || handler != s.MetaField(b, "__lt") {
+		s.Fail("attempt to compare two %s values", a.Type())
 	}
 	return lua.LVAsBool(s.Apply(handler, a, b))
 }

@@ -4,20 +4,22 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"holdfast/core/script/tables"
 )
 
 // A Buffer builds a string whose length is not known beforehand.
 type Buffer struct {
-	budget Budget
-	text   strings.Builder
+	meter tables.Meter
+	text  strings.Builder
 }
 
 // NewBuffer returns an empty Buffer, which must not be copied once written to.
-func (c Call) NewBuffer() Buffer { return Buffer{budget: c.Budget} }
+func (c Call) NewBuffer() Buffer { return Buffer{meter: c.Meter} }
 
 // grow charges twice for each byte, because the room doubles.
 func (b *Buffer) grow(n int) {
-	b.budget.Spend(1+n/BytesPerStep, 2*n)
+	b.meter.Spend(1, 2*n)
 	b.text.Grow(n)
 }
 
@@ -35,7 +37,7 @@ func (b *Buffer) AddBytes(bytes ...byte) {
 
 // AddEscaped appends s, with each byte replaced that has an entry in escapes.
 func (b *Buffer) AddEscaped(s string, escapes *[256]string) {
-	b.budget.Spend(len(s)/8, 0)
+	b.meter.Spend(len(s)/8, 0)
 	done := 0
 	for i := range len(s) {
 		if escape := escapes[s[i]]; escape != "" {

@@ -10,12 +10,14 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"holdfast/core/script/lualib/numeral"
+	"holdfast/core/script/tables"
 )
 
 const (
 	// MaxValues is how many values Lua 5.1 lets a function return.
 	MaxValues = 8000
-	// BytesPerStep is how much memory one step copies, compares or hashes.
+	// BytesPerStep is how much memory one step compares or searches. Memory
+	// that is charged pays for being written.
 	BytesPerStep = 32
 	// FunctionBytes is the size of a function with its Go closure.
 	FunctionBytes = 160
@@ -23,17 +25,11 @@ const (
 	callSteps = 3
 )
 
-// A Budget pays for a script's work.
-type Budget interface {
-	// Spend does not return if the budget is gone. A step is about one
-	// instruction of the virtual machine.
-	Spend(steps, bytes int)
-}
-
 // A Call is one call of a Func. Its arguments count from 1.
 type Call struct {
 	L *lua.LState
-	Budget
+	tables.Meter
+	name string // of the function, for errors
 }
 
 // A Func pushes its results and returns their count.
@@ -46,11 +42,11 @@ type Export struct {
 }
 
 // Function makes a Lua value of f.
-func (c Call) Function(f Func) *lua.LFunction {
-	budget := c.Budget
+func (c Call) Function(name string, f Func) *lua.LFunction {
+	meter := c.Meter
 	return c.L.NewFunction(func(state *lua.LState) int {
-		budget.Spend(callSteps, 0)
-		return f(Call{state, budget})
+		meter.Spend(callSteps, 0)
+		return f(Call{state, meter, name})
 	})
 }
 
@@ -58,7 +54,7 @@ func (c Call) Function(f Func) *lua.LFunction {
 func (c Call) Library(exports []Export) *lua.LTable {
 	library := c.L.CreateTable(0, len(exports))
 	for _, export := range exports {
-		library.RawSetString(export.Name, c.Function(export.Func))
+		library.RawSetString(export.Name, c.Function(export.Name, export.Func))
 	}
 	return library
 }

@@ -5,6 +5,7 @@ import (
 
 	"holdfast/core/script/lualib/call"
 	"holdfast/core/script/lualib/numeral"
+	"holdfast/core/script/tables"
 )
 
 type decoder struct {
@@ -55,12 +56,12 @@ func (d *decoder) value(t token, depth int) lua.LValue {
 }
 
 func (d *decoder) array(depth int) lua.LValue {
-	array, t := d.call.NewArray(), d.next()
+	array, t := d.call.NewTable(), d.next()
 	if t.kind == arrayEnd {
 		return array
 	}
-	for i := 1; ; i++ {
-		d.call.SetAt(array, i, d.value(t, depth))
+	for {
+		tables.Append(d.call.Meter, array, d.value(t, depth))
 		if t = d.next(); t.kind == arrayEnd {
 			return array
 		}
@@ -70,7 +71,7 @@ func (d *decoder) array(depth int) lua.LValue {
 }
 
 func (d *decoder) object(depth int) lua.LValue {
-	object, t := d.call.NewMap(), d.next()
+	object, t := d.call.NewTable(), d.next()
 	if t.kind == objectEnd {
 		return object
 	}

@@ -113,7 +113,7 @@ func (e *encoder) array(t *lua.LTable, length, depth int) {
 		if i > 0 {
 			e.out.Add(",")
 		}
-		e.value(call.At(t, i+1), depth)
+		e.value(e.call.At(t, i+1), depth)
 	}
 	e.out.Add("]")
 }

@@ -106,7 +106,7 @@ func (p *packer) table(t *lua.LTable, depth int) {
 	if highest == float64(count) {
 		p.header(tagFixArray, tagArray16, count)
 		for i := range count {
-			p.value(call.At(t, i+1), depth)
+			p.value(p.call.At(t, i+1), depth)
 		}
 		return
 	}

@@ -112,7 +112,7 @@ func (u *unpacker) checkDepth(depth int) {
 // array makes no room in advance, since count is only a claim.
 func (u *unpacker) array(count, depth int) lua.LValue {
 	u.checkDepth(depth)
-	t := u.call.NewArray()
+	t := u.call.NewTable()
 	for i := range count {
 		u.call.SetAt(t, i+1, u.value(depth))
 	}
@@ -121,7 +121,7 @@ func (u *unpacker) array(count, depth int) lua.LValue {
 
 func (u *unpacker) pairs(count, depth int) lua.LValue {
 	u.checkDepth(depth)
-	t := u.call.NewMap()
+	t := u.call.NewTable()
 	for range count {
 		u.call.Set(t, u.value(depth), u.value(depth))
 	}
