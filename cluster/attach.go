@@ -29,6 +29,7 @@ func (m *member) stayAttached() {
 		ctx, cancel := context.WithCancel(m.ctx)
 		if s, leader := m.findSession(ctx, leaderless); s != nil {
 			m.config.Logger.Info("serving", "leader", leader.ID.Name(), "term", m.raft.CurrentTerm())
+			m.events.foundLeader(m.raft.CurrentTerm())
 			m.origin.Attach(s)
 			m.servedBy.Store(&leader)
 			<-s.Done()

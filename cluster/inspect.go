@@ -20,7 +20,7 @@ func (n *Node) Status() api.Status {
 	status := api.Status{
 		ID: n.self.ID.Name(), ClusterID: n.dir.Identity().Cluster, Loading: n.loading(),
 		AppliedIndex: progress.Applied.Index, SnapshotIndex: progress.SnapshotIndex,
-		ElectionTimeout: n.config.ElectionTimeout, MemoryBytes: progress.MemoryBytes,
+		ElectionTimeout: n.config.ElectionTimeout, MemoryBytes: progress.MemoryBytes, Counts: progress.Counts,
 	}
 	m, err := n.admitted()
 	if err != nil {

@@ -173,6 +173,7 @@ func (m *member) compactAsNeeded() {
 			continue
 		}
 		if err := m.compact(m.ctx, progress.LogEntries*trailingBytes/uint64(progress.LogBytes)); err != nil && m.ctx.Err() == nil {
+			m.events.snapshotFailures.Add(1)
 			m.config.Logger.Error("cannot take a snapshot, so the log keeps growing", "cause", err)
 			sleep(m.ctx, 10*time.Second)
 		}

@@ -14,6 +14,7 @@
 //	logstore, snapshots, datadir, disk   what is stored
 //	peer, control   links between nodes, and the calls made on them
 //	clock     cluster time
+//	histogram how long things took
 package cluster
 
 import (
@@ -86,6 +87,7 @@ type Node struct {
 	origin    *origin.Origin
 	hub       *pubsub.Hub
 	audience  audience
+	events    events
 
 	formation formation
 	member    atomic.Pointer[member] // nil until Raft runs

@@ -129,9 +129,14 @@ func (r *report) stats() {
 	stats := &r.of.stats
 	r.figure("total_connections_received", stats.accepted.Load())
 	r.figure("total_commands_processed", stats.commands.Load())
+	r.figure("instantaneous_ops_per_sec", stats.pace.perSecond(r.of.uptime(), stats.commands.Load()))
 	r.figure("total_net_input_bytes", stats.inputBytes.Load())
 	r.figure("total_net_output_bytes", stats.outputBytes.Load())
 	r.figure("rejected_connections", stats.rejected.Load())
+	r.figure("expired_keys", max(r.status.ExpiredKeys-stats.expiredBefore.Load(), 0))
+	r.figure("pubsub_channels", r.status.Channels)
+	r.figure("pubsub_patterns", r.status.Patterns)
+	r.figure("pubsubshard_channels", r.status.ShardChannels)
 	r.figure("total_error_replies", stats.errors.total.Load())
 	r.figure("client_output_buffer_limit_disconnections", stats.overflowed.Load())
 }

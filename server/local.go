@@ -115,8 +115,9 @@ func (c *conn) joinsRun(info *command.Info) bool {
 // call runs a local command, and accounts for it.
 func (c *conn) call(info *command.Info, args [][]byte) {
 	s := c.server
-	s.stats.commands.Add(1)
 	start, began := len(c.local.Buf), s.uptime()
+	s.stats.pace.mark(began, &s.stats.commands)
+	s.stats.commands.Add(1)
 	err := api.ErrLoading
 	if info.Flags.Has(command.Loading) || !s.backend.Status().Loading {
 		err = s.handlers[info.Name](c, args)
@@ -128,6 +129,9 @@ func (c *conn) call(info *command.Info, args [][]byte) {
 	took, of := s.uptime()-began, s.stats.tallies[info]
 	of.calls.Add(1)
 	of.nanos.Add(int64(took))
+	if err != nil || !c.run.endsWith(of) { // else its trip is yet to come
+		of.latency.Add(int64(took), 1)
+	}
 	of.countFailure(c.local.Buf[start:])
 	if s.slowLog.isSlow(took) {
 		c.logSlow(info, args, 0, took)

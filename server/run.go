@@ -128,7 +128,9 @@ func (c *conn) execute(first int) (next int) {
 		c.stranded = errors.Is(err, api.ErrTryAgain)
 		result = failure(err, len(c.run.steps)-first)
 	}
-	c.noteTrip(c.run.steps[first:first+result.Ran+int(bit(result.Waiter != nil))], c.server.uptime()-began)
+	ended := c.server.uptime()
+	c.server.stats.pace.mark(ended, &c.server.stats.commands)
+	c.noteTrip(c.run.steps[first:first+result.Ran+int(bit(result.Waiter != nil))], ended-began)
 
 	next = first
 	for replies := wire.NewReader(result.Replies); next < first+result.Ran && c.err == nil; next++ {
@@ -181,6 +183,7 @@ func (c *conn) noteTrip(steps []step, took time.Duration) {
 		}
 	}
 	c.server.stats.commands.Add(int64(calls))
+	noteLatency(steps, took)
 	if c.server.slowLog.isSlow(took) {
 		c.logSlow(steps[0].tally.info, c.run.command(&steps[0]).Args, len(steps)-1, took)
 	}

@@ -139,7 +139,7 @@ func (s *Server) accept(listener net.Listener, as *sentinel.Sentinel) error {
 		default:
 			// Most likely descriptors have run out. They return as clients leave.
 			pause = min(max(2*pause, minAcceptPause), maxAcceptPause)
-			s.config.Logger.Warn("cannot accept a client", "error", err, "retry-in", pause)
+			s.config.Logger.Warn("cannot accept a client", "error", err, "retry-in", pause.String())
 			select {
 			case <-time.After(pause):
 			case <-s.draining.Done():

@@ -148,6 +148,7 @@ func errSetting(name, why string) error {
 
 func (c *conn) configResetStat([][]byte) error {
 	c.server.stats.reset()
+	c.server.stats.expiredBefore.Store(c.server.backend.Status().ExpiredKeys)
 	c.local.OK()
 	return nil
 }

@@ -3,9 +3,11 @@ package server
 import (
 	"bytes"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"holdfast/cluster/histogram"
 	"holdfast/core"
 	"holdfast/core/command"
 	"holdfast/core/reply"
@@ -21,12 +23,15 @@ type stats struct {
 	commands, inputBytes, outputBytes atomic.Int64
 	tallies                           map[*command.Info]*tally // of every command and subcommand; the map never changes
 	errors                            errorCounts
+	pace                              pace         // of commands
+	expiredBefore                     atomic.Int64 // keys, at the last reset
 }
 
 // A tally counts the uses of one command.
 type tally struct {
 	info                           *command.Info
 	calls, nanos, rejected, failed atomic.Int64
+	latency                        histogram.Histogram
 }
 
 func newTallies() map[*command.Info]*tally {
@@ -45,7 +50,9 @@ func (s *stats) reset() {
 	zero(&s.accepted, &s.rejected, &s.overflowed, &s.commands, &s.inputBytes, &s.outputBytes)
 	for _, t := range s.tallies {
 		zero(&t.calls, &t.nanos, &t.rejected, &t.failed)
+		t.latency.Reset()
 	}
+	s.pace.reset()
 	s.errors.reset()
 }
 
@@ -102,13 +109,13 @@ func (e *errorCounts) count(replies []byte) {
 	}
 	r := wire.NewReader(replies)
 	code, _, _ := bytes.Cut(reply.Next(&r).Text, []byte(" "))
-	e.total.Add(1)
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.total.Add(1)
 	if e.byCode == nil {
 		e.byCode = map[string]int64{}
 	}
-	if len(code) <= maxErrorCodeBytes && (len(e.byCode) < maxErrorCodes || e.byCode[string(code)] > 0) {
+	if len(code) <= maxErrorCodeBytes && (len(e.byCode) < maxErrorCodes || e.byCode[string(code)] > 0 || slices.Contains(ownErrorCodes, string(code))) {
 		e.byCode[string(code)]++
 	}
 }

@@ -59,12 +59,12 @@ const (
 
 // A Member is one row of RAFT NODES.
 type Member struct {
-	ID        string
-	Role      Role
-	Addr      string // where clients connect
-	PeerAddr  string
-	Reachable bool   // from the node that was asked
-	Lag       uint64 // log entries behind the longest log
+	ID        string `json:"id"`
+	Role      Role   `json:"role"`
+	Addr      string `json:"addr"` // where clients connect
+	PeerAddr  string `json:"peer_addr"`
+	Reachable bool   `json:"reachable"` // from the node that was asked
+	Lag       uint64 `json:"lag"`       // log entries behind the longest log
 }
 
 // A Digest is a hash of one member's whole state.
@@ -92,4 +92,5 @@ type Status struct {
 
 	ElectionTimeout time.Duration
 	MemoryBytes     int64 // of this node's replica, by the state machine's own accounting
+	Counts
 }

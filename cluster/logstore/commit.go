@@ -1,6 +1,10 @@
 package logstore
 
-import "holdfast/cluster/logstore/journal"
+import (
+	"time"
+
+	"holdfast/cluster/logstore/journal"
+)
 
 // electionReserveBytes of the journal are left for stable values, so that
 // entries cannot fill it and make a term or a vote wait for Bolt.
@@ -16,7 +20,9 @@ func (s *Store) commit(c *change) error {
 	if err := s.awaitRoom(needBytes); err != nil {
 		return err
 	}
+	began := time.Now()
 	end, err := s.journal.Append(s.payload)
+	s.Syncs.AddSince(began)
 	if err != nil {
 		return s.fail(writeFailure(s.journalPath, err))
 	}

@@ -10,6 +10,7 @@ import (
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 
 	"holdfast/cluster/disk"
+	"holdfast/cluster/histogram"
 	"holdfast/cluster/logstore/journal"
 )
 
@@ -18,6 +19,9 @@ var ErrClosed = errors.New("the log store is closed")
 
 // Store is a [raft.LogStore] and a [raft.StableStore]. It is safe for concurrent use.
 type Store struct {
+	// Syncs measures the appends to the journal.
+	Syncs histogram.Histogram
+
 	env         environment
 	options     Options
 	journalPath string

@@ -29,6 +29,8 @@ type Session interface {
 
 // An Origin is one life of a node as a source of commands.
 type Origin struct {
+	Meters
+
 	fatal      func(error)
 	wakeWrites chan struct{}
 	wakeReads  chan struct{}

@@ -28,6 +28,8 @@ type flight struct {
 	calls       []*call
 	withdrawals int // how many of the Origin's it holds
 	sentThrough Session
+	began       time.Time
+	bytes       int
 }
 
 func (o *Origin) queueWrite(c *call) {
@@ -70,6 +72,7 @@ func (o *Origin) startFlight(payload []byte) []byte {
 	o.owesBatch, o.keptBytes = false, 0
 	payload = batch.AppendHeader(payload, batch.Header{SeenOutcomes: o.seenOutcomes, Withdrawals: o.withdrawals})
 	o.flight.calls, payload = takeRuns(&o.writes, nil, payload)
+	o.flight.began, o.flight.bytes = time.Now(), len(payload)
 	return payload
 }
 
@@ -85,6 +88,7 @@ func (o *Origin) Answered(number uint64, results []byte) {
 		return // heard before, or given up
 	}
 	o.flight, o.fenced = nil, false
+	o.noteCommit(f)
 	o.withdrawals = slices.Delete(o.withdrawals, 0, f.withdrawals)
 	o.noteKept(len(results))
 	o.writes = slices.Insert(o.writes, 0, o.answer(f.calls, results, number)...)

@@ -9,10 +9,12 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"holdfast/cluster/api"
 	"holdfast/core"
 	"holdfast/fsm"
 )
@@ -30,10 +32,13 @@ type Progress struct {
 	SnapshotIndex uint64
 	LogEntries    uint64 // applied since the last snapshot began
 	LogBytes      int64  // of those entries
+	Counts        api.Counts
 }
 
 // A Replica implements raft.BatchingFSM.
 type Replica struct {
+	Meters
+
 	ctx      context.Context // cuts writing or restoring a snapshot short
 	fatal    func(error)
 	logger   hclog.Logger
@@ -86,6 +91,7 @@ func (r *Replica) ApplyBatch(entries []*raft.Log) []any {
 		r.report(func(p *Progress) {
 			p.Applied, p.MemoryBytes = r.machine.Applied(), r.machine.MemoryBytes()
 			p.LogEntries, p.LogBytes = p.LogEntries+uint64(len(entries)), p.LogBytes+logBytes
+			p.recount(r.machine)
 		})
 		r.soundAlarm()
 	}
@@ -130,9 +136,11 @@ type snapshot struct {
 }
 
 func (s *snapshot) Persist(sink raft.SnapshotSink) error {
+	began := time.Now()
 	if err := s.state.Write(interruptible{ctx: s.replica.ctx, sink: sink}); err != nil {
 		return err
 	}
+	s.replica.Snapshots.AddSince(began)
 	s.replica.report(func(p *Progress) {
 		if p.SnapshotIndex == s.progress.SnapshotIndex { // else an install came between
 			p.SnapshotIndex = s.progress.Applied.Index
@@ -185,8 +193,10 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	r.adopt(machine)
 	r.removed.Store(new(machine.Removed()))
 	r.report(func(p *Progress) {
-		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index}
+		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index, Counts: p.Counts}
+		p.recount(machine)
 	})
+	r.Loads.Add(1)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 type statusCmd struct {
 	remoteFlags
+	JSON bool `help:"Print one JSON object, also on failure."`
 }
 
 // Run prints the members as the first node that serves sees them. If none
@@ -36,9 +38,12 @@ func (s *statusCmd) Run(ctx context.Context) error {
 		}
 		return nil
 	})
+	if s.JSON {
+		return cmp.Or(printStatusJSON(os.Stdout, members, err), err)
+	}
 	if len(members) > 0 {
 		printMembers(os.Stdout, members)
-		fmt.Printf("\n%s\n", describeMargin(members))
+		fmt.Printf("\n%s\n", api.MarginOf(members))
 	}
 	return err
 }
@@ -81,28 +86,4 @@ func printMembers(out io.Writer, members []api.Member) {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", m.ID, m.Role, m.Addr, m.PeerAddr, health)
 	}
 	_ = table.Flush()
-}
-
-// describeMargin says how many more voters the cluster can lose.
-func describeMargin(members []api.Member) string {
-	var voters, reachable int
-	for _, m := range members {
-		if m.Role != api.Learner {
-			voters++
-			if m.Reachable {
-				reachable++
-			}
-		}
-	}
-	count := fmt.Sprintf("Voters reachable: %d of %d.", reachable, voters)
-	switch margin := reachable - (voters/2 + 1); {
-	case margin < 0:
-		return fmt.Sprintf("%s The cluster needs %d more to serve.", count, -margin)
-	case margin == 0:
-		return count + " The cluster can lose no more nodes."
-	case margin == 1:
-		return count + " The cluster can lose 1 more node."
-	default:
-		return fmt.Sprintf("%s The cluster can lose %d more nodes.", count, margin)
-	}
 }

@@ -94,7 +94,7 @@ func (db *database) find(name string) (k key, found bool) {
 }
 
 // put adds or replaces a key, whose deadline is not negative.
-func (db *database) put(epoch tree.Epoch, k key) (replaced bool) {
+func (db *database) put(epoch tree.Epoch, k key) (oldDeadline Deadline, replaced bool) {
 	name, oldDeadline := k.Name(), Never
 	old, replaced := db.keys.Put(epoch, tree.Hash(name), k)
 	if replaced {
@@ -103,7 +103,7 @@ func (db *database) put(epoch tree.Epoch, k key) (replaced bool) {
 	}
 	db.bytes += k.bytes()
 	db.moveDeadline(epoch, name, oldDeadline, k.deadline)
-	return replaced
+	return oldDeadline, replaced
 }
 
 func (db *database) remove(epoch tree.Epoch, name string) (old key, found bool) {

@@ -84,7 +84,8 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 	for i := range s.dbs {
 		in.Each(func() {
 			if k := keys.next(s.version); in.Sound() {
-				in.Require(!s.dbs[i].put(s.epoch, k))
+				_, repeated := s.dbs[i].put(s.epoch, k)
+				in.Require(!repeated)
 			}
 		})
 	}

@@ -56,6 +56,8 @@ type Store struct {
 	serving *waiters.Waiter       // the one whose command runs again, if any
 	hear    func(topics.Notice)   // may be nil
 
+	expiredKeys int64 // removed since the last TakeCounts
+
 	// These count from the last Advance.
 	spareStepsTaken int // by subscribed patterns
 	keysRecorded    int // as deleted by flushes and swaps

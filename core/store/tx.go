@@ -95,7 +95,9 @@ func (tx *Tx) enter(db int, k key) {
 	}
 	s.version++
 	k.setVersion(s.version)
-	s.dbs[db].put(s.epoch, k)
+	if oldDeadline, _ := s.dbs[db].put(s.epoch, k); oldDeadline.passed(s.now) {
+		s.expiredKeys++
+	}
 	s.wake(waiters.Line{DB: db, Space: waiters.Space(k.kind()), Name: k.Name()})
 }
 

@@ -51,6 +51,7 @@ func (s *Store) discard(db int, name string) {
 	}
 	s.deleted.Add(deletions.KeyOf(db, name), old.version())
 	if old.deadline.passed(s.now) {
+		s.expiredKeys++
 		s.notify(db, ExpiredEvent, "expired", name)
 	}
 }
