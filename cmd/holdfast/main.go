@@ -47,9 +47,14 @@ func main() {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := newParser(&commandLine{}).Parse(args)
+	var line commandLine
+	command, err := newParser(&line).Parse(args)
 	if err != nil {
-		printError(fmt.Errorf("%w (see %q)", err, helpCommand(err)))
+		report := printError
+		if args[0] == "serve" {
+			report = line.Serve.LogFormat.printError
+		}
+		report(fmt.Errorf("%w (see %q)", err, helpCommand(err)))
 		os.Exit(exitUsage)
 	}
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"time"
 
@@ -24,12 +25,14 @@ const (
 
 func (s *serveCmd) Run(ctx context.Context) error {
 	err := s.serve(ctx)
-	if errors.Is(err, cluster.ErrRemoved) {
-		// Not a failure: a supervisor must not start this node again and again.
-		printError(err)
+	if err != nil {
+		s.LogFormat.printError(err)
+	}
+	// Removal is not a failure: a supervisor must not start this node again and again.
+	if err == nil || errors.Is(err, cluster.ErrRemoved) {
 		return nil
 	}
-	return err
+	return exitError{status: exitFailure}
 }
 
 func (s *serveCmd) serve(ctx context.Context) error {
@@ -37,7 +40,7 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	logger := hclog.New(&hclog.LoggerOptions{Level: hclog.Level(s.LogLevel), Output: os.Stderr})
+	logger := s.openLog()
 	secure, err := s.serverTLS(logger)
 	if err != nil {
 		return err
@@ -54,6 +57,13 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var httpListener net.Listener
+	if s.HTTPListen.given() {
+		if httpListener, err = ports.plain().open("--http-listen", s.HTTPListen); err != nil {
+			return err
+		}
+		defer httpListener.Close()
+	}
 
 	config, err := s.clusterConfig(logger)
 	if err != nil {
@@ -65,6 +75,9 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	}
 	clients := server.New(server.Config{Password: password, Version: version, Logger: logger}, node)
 	logger.Info("listening", "version", version, "id", node.Status().ID, "clients", s.Listen, "peers", config.PeerListen, "dir", s.Dir)
+	if httpListener != nil {
+		defer serveHTTP(httpListener, secure, node, clients, logger)()
+	}
 
 	if s.StopWithStdin {
 		ctx = untilEOF(ctx, os.Stdin)

@@ -28,6 +28,7 @@ type serveCmd struct {
 
 	Listen        address     `group:"Addresses" default:"127.0.0.1:6379" placeholder:"HOST:PORT" help:"Where clients connect. Default: ${default}."`
 	PeerListen    address     `group:"Addresses" placeholder:"HOST:PORT" help:"Where other nodes connect. Default: --listen's host, and its port + 10000."`
+	HTTPListen    address     `group:"Addresses" name:"http-listen" placeholder:"HOST:PORT" help:"Where probes, metrics and the status page are served. Default: nowhere."`
 	Advertise     destination `group:"Addresses" placeholder:"HOST:PORT" help:"The client address that others are told. Default: --listen, with this host's name for a wildcard."`
 	PeerAdvertise destination `group:"Addresses" placeholder:"HOST:PORT" help:"The peer address that others are told. Default: this node's entry of --initial-cluster, else --peer-listen, with this host's name for a wildcard."`
 
@@ -45,7 +46,8 @@ type serveCmd struct {
 
 	sentinelFlags `group:"Sentinel"`
 
-	LogLevel logLevel `default:"info" placeholder:"LEVEL" help:"One of trace, debug, info, warn, error and off. Default: ${default}."`
+	LogLevel  logLevel  `default:"info" placeholder:"LEVEL" help:"One of trace, debug, info, warn, error and off. Default: ${default}."`
+	LogFormat logFormat `default:"text" placeholder:"FORMAT" help:"Either text or json. Default: ${default}."`
 
 	// A pipe closes however its writer dies, on every system. That is how the
 	// nodes of "holdfast dev" never outlive it.

@@ -1,0 +1,84 @@
+package monitoring
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"holdfast/test/harness"
+)
+
+var guardedPaths = []string{"/", "/main.js", "/status.json", "/metrics"}
+
+func basic(user, password string) func(*http.Request) {
+	return func(r *http.Request) { r.SetBasicAuth(user, password) }
+}
+
+func authorization(value string) func(*http.Request) {
+	return func(r *http.Request) { r.Header.Set("Authorization", value) }
+}
+
+func host(name string) func(*http.Request) { return func(r *http.Request) { r.Host = name } }
+
+func TestAllButTheProbesNeedThePassword(t *testing.T) {
+	t.Parallel()
+	const password = "open: sésame"
+	c, nodes := startWatched(t, 1, "--password", password, "--log-level", "trace")
+	w := nodes[c.Nodes[0]]
+	w.expect("/livez", http.StatusOK, "ok")
+	w.await("/readyz", http.StatusOK, "ok")
+	for _, path := range guardedPaths {
+		if got := w.try(path); got.status != http.StatusUnauthorized || !strings.HasPrefix(got.header.Get("WWW-Authenticate"), "Basic ") {
+			t.Errorf("%s without a password: %+v", path, got)
+		}
+		for _, wrong := range []func(*http.Request){
+			basic("default", "wrong"), basic("other", password), basic("", ""),
+			authorization("Bearer wrong"), authorization("Bearer"), authorization("Basic ?"), authorization(password),
+		} {
+			w.expect(path, http.StatusUnauthorized, "", wrong)
+		}
+		for _, right := range []func(*http.Request){
+			basic("default", password), basic("", password), authorization("Bearer " + password), authorization("bearer  " + password),
+		} {
+			w.expect(path, http.StatusOK, "", right, host("db1.example.com"))
+		}
+	}
+	w.expect("/nothing", http.StatusNotFound, "", basic("", password))
+	w.expect("/status.json", http.StatusMethodNotAllowed, "", basic("", password), func(r *http.Request) { r.Method = http.MethodPost })
+	if got := w.try("/livez", authorization(strings.Repeat("x", 40<<10))); got.status == http.StatusOK {
+		t.Error("a header past the limit was read")
+	}
+	if strings.Contains(w.Output(), "sésame") {
+		t.Error("the password is in the log")
+	}
+}
+
+func TestAnOpenNodeShowsNothingUnderAnotherSitesName(t *testing.T) {
+	t.Parallel()
+	c, nodes := startWatched(t, 1)
+	w := nodes[c.Nodes[0]]
+	for _, path := range guardedPaths {
+		for _, name := range []string{"localhost:8379", "LOCALHOST", "n1.localhost", "[::1]:8379", "127.0.0.1:8379", "node1:8379"} {
+			w.expect(path, http.StatusOK, "", host(name))
+		}
+		w.expect(path, http.StatusMisdirectedRequest, "localhost", host("www.example.com:8379"))
+		if policy := w.try(path).header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") {
+			t.Errorf("%s has the policy %q", path, policy)
+		}
+	}
+	w.expect("/livez", http.StatusOK, "ok", host("www.example.com"))
+}
+
+func TestHTTPBeyondLoopbackNeedsAPassword(t *testing.T) {
+	t.Parallel()
+	addr := harness.Loopback(harness.Ports(t))
+	for httpAddr, want := range map[string]string{
+		strings.Replace(addr, "127.0.0.1", "0.0.0.0", 1): "lets other hosts connect: set --password",
+		addr: "is in use",
+	} {
+		output, status := harness.Run(t, "serve", "--listen", addr, "--http-listen", httpAddr)
+		if status != 1 || !strings.Contains(output, want) || !strings.Contains(output, "--http-listen") {
+			t.Errorf("--http-listen %s: exited with %d and %q", httpAddr, status, output)
+		}
+	}
+}
