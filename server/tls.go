@@ -35,6 +35,7 @@ func (c *conn) handshake() error {
 	if !hungUp && c.server.draining.Err() == nil && oncePerMinute(&c.server.lastHandshake) {
 		c.server.config.Logger.Warn("a client's TLS handshake failed", "from", c.remoteAddr(), "cause", err)
 	}
+	newSocket(secured.NetConn(), &c.server.stats).closeGently(refusalLimit) // so that it hears why
 	return err
 }
 

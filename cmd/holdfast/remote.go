@@ -61,6 +61,8 @@ func (f remoteFlags) tlsConfig() (config *tls.Config, err error) {
 // An unavailableError says that a node did nothing, so another may be asked.
 type unavailableError struct{ error }
 
+func (e unavailableError) Unwrap() error { return e.error }
+
 // onAnyNode calls do with a connection to each address in turn, until a node
 // is available.
 func (f remoteFlags) onAnyNode(ctx context.Context, do func(context.Context, *client.Conn) error) error {
@@ -90,7 +92,7 @@ func onNode(ctx context.Context, addr string, options client.Options, limit time
 	return explainNodeError(addr, err)
 }
 
-// explainNodeError names the node, and says what to do about a password.
+// explainNodeError names the node, and says what to do about a password or TLS.
 func explainNodeError(addr string, err error) error {
 	switch errorCode(err) {
 	case "NOAUTH":
@@ -100,20 +102,24 @@ func explainNodeError(addr string, err error) error {
 	case "TRYAGAIN", "LOADING":
 		err = unavailableError{err}
 	}
+	if isTLSFailure(err) {
+		err = unavailableError{fmt.Errorf("%w: check that the node has TLS, and --cacert, --sni, --cert and --key", err)}
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", addr, err)
 	}
 	return nil
 }
 
+func isTLSFailure(err error) bool {
+	return errors.Is(err, client.ErrHandshake) || client.RefusedTLS(err)
+}
+
 func dial(ctx context.Context, addr string, options client.Options) (*client.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialLimit)
 	defer cancel()
 	conn, err := client.Dial(ctx, addr, options)
-	if errors.Is(err, client.ErrHandshake) {
-		return nil, unavailableError{fmt.Errorf("%w: check that the node has TLS, and --cacert and --sni", err)}
-	}
-	if err != nil && errorCode(err) == "" {
+	if err != nil && errorCode(err) == "" && !isTLSFailure(err) {
 		return nil, unavailableError{fmt.Errorf("no node answers (%w): start one, or pass its client address as --addr", err)}
 	}
 	return conn, err
@@ -123,7 +129,7 @@ func dial(ctx context.Context, addr string, options client.Options) (*client.Con
 func (f remoteFlags) change(ctx context.Context, command ...string) error {
 	return f.onAnyNode(ctx, func(ctx context.Context, conn *client.Conn) error {
 		_, err := conn.Do(ctx, command...)
-		if err != nil && errorCode(err) == "" {
+		if err != nil && errorCode(err) == "" && !client.RefusedTLS(err) {
 			return fmt.Errorf(`no answer (%w): "holdfast status" shows whether the change was made`, err)
 		}
 		return err

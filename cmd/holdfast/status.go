@@ -22,11 +22,19 @@ type statusCmd struct {
 func (s *statusCmd) Run(ctx context.Context) error {
 	var members []api.Member
 	err := s.onAnyNode(ctx, func(ctx context.Context, conn *client.Conn) error {
-		readErr := proveServing(ctx, conn)
+		// A read succeeds only through a leader that a majority has just confirmed,
+		// which no node can tell from its own state. One that refuses it may hang
+		// up, so both questions go out together.
+		conn.Send("EXISTS", "holdfast:status")
+		conn.Send("RAFT", "NODES")
+		readErr := conn.Flush(ctx)
+		if readErr == nil {
+			_, readErr = conn.Receive(ctx)
+		}
 		if errorCode(readErr) == "NOAUTH" {
 			return readErr
 		}
-		view, err := fetchMembers(ctx, conn)
+		view, err := receiveMembers(ctx, conn)
 		if len(view) > 0 {
 			members = view
 		}
@@ -48,15 +56,8 @@ func (s *statusCmd) Run(ctx context.Context) error {
 	return err
 }
 
-// proveServing reads a key. A read succeeds only through a leader that a
-// majority has just confirmed, which no node can tell from its own state.
-func proveServing(ctx context.Context, conn *client.Conn) error {
-	_, err := conn.Do(ctx, "EXISTS", "holdfast:status")
-	return err
-}
-
-func fetchMembers(ctx context.Context, conn *client.Conn) ([]api.Member, error) {
-	nodes, err := conn.Do(ctx, "RAFT", "NODES")
+func receiveMembers(ctx context.Context, conn *client.Conn) ([]api.Member, error) {
+	nodes, err := conn.Receive(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,15 @@ type Options struct {
 // get through TLS.
 var ErrHandshake = errors.New("the TLS handshake failed")
 
+// RefusedTLS reports whether err says that one side does not accept the other's
+// TLS. A server's verdict on the client's certificate comes with the first reply.
+func RefusedTLS(err error) bool {
+	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, plain := errors.AsType[tls.RecordHeaderError](err)
+	op, ok := errors.AsType[*net.OpError](err)
+	return distrusted || plain || ok && op.Op == "remote error" // an alert, whose type is not exported
+}
+
 // An Error is an error reply.
 type Error string
 

@@ -31,7 +31,7 @@ func (e *NodeError) Unwrap() error { return e.Err }
 // isRefusal tells an error that would come again from one that may pass.
 func isRefusal(err error) bool {
 	reply, ok := errors.AsType[client.Error](err)
-	return ok && !slices.Contains([]string{"TRYAGAIN", "LOADING", "UNCERTAIN"}, reply.Code())
+	return client.RefusedTLS(err) || ok && !slices.Contains([]string{"TRYAGAIN", "LOADING", "UNCERTAIN"}, reply.Code())
 }
 
 // A node is safe for concurrent use.
