@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/rpc"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -35,8 +36,8 @@ type Peers struct {
 }
 
 type contact struct {
-	dialing chan struct{} // a lock that a context can give up on; guards client
-	client  *rpc.Client
+	dialing chan struct{} // a lock that a context can give up on; held to set client
+	client  atomic.Pointer[rpc.Client]
 	nudge   chan struct{}
 
 	// These are under Peers.mu.
@@ -87,7 +88,8 @@ func (p *Peers) open(ctx context.Context, c *contact, to peer.Member) (*rpc.Clie
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if c.client == nil {
+	client := c.client.Load()
+	if client == nil {
 		conn, err := p.config.Network.Dial(ctx, to, peer.Control)
 		if errors.Is(err, peer.ErrRemoved) {
 			p.config.Removed()
@@ -95,16 +97,14 @@ func (p *Peers) open(ctx context.Context, c *contact, to peer.Member) (*rpc.Clie
 		if err != nil {
 			return nil, err
 		}
-		c.client = rpc.NewClient(conn)
+		client = rpc.NewClient(conn)
+		c.client.Store(client)
 	}
-	return c.client, nil
+	return client, nil
 }
 
+// discard does not wait for a dial, which takes seconds if the member is frozen.
 func (c *contact) discard(client *rpc.Client) {
 	_ = client.Close()
-	c.dialing <- struct{}{}
-	if c.client == client {
-		c.client = nil
-	}
-	<-c.dialing
+	c.client.CompareAndSwap(client, nil)
 }
