@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,8 @@ import (
 
 // directoryPause is the time between two tries while the cluster is settling.
 const directoryPause = 10 * time.Millisecond
+
+var errNoWay = errors.New("no member in reach is in touch with a leader")
 
 // naming holds the latest decision that a member knows of.
 type naming struct {
@@ -68,12 +71,14 @@ func (n *Node) Directory(ctx context.Context) (api.Directory, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.config.silence()+m.config.patience())
 	defer cancel()
 	for {
-		if via, ok := m.wayToLeader(); ok {
-			if directory, err := control.Call(ctx, m.peers, via, control.Direct, true); err == nil {
-				return directory, nil
+		directory, err := m.askForDirectory(ctx)
+		if err == nil {
+			return directory, nil
+		}
+		if errors.Is(err, errNoWay) {
+			if err := m.read(); err != nil {
+				return api.Directory{}, err
 			}
-		} else if err := m.read(); err != nil {
-			return api.Directory{}, err
 		}
 		if !sleep(ctx, directoryPause) {
 			return api.Directory{}, api.ErrTryAgain
@@ -81,17 +86,27 @@ func (n *Node) Directory(ctx context.Context) (api.Directory, error) {
 	}
 }
 
-// wayToLeader returns the leader, or else a member that is in touch with one.
-func (m *member) wayToLeader() (peer.Member, bool) {
+// askForDirectory asks the leader, or else a member that is in touch with one.
+func (m *member) askForDirectory(ctx context.Context) (api.Directory, error) {
 	if leader := m.servedBy.Load(); leader != nil {
-		return *leader, true
+		return m.askLeaderForDirectory(ctx, *leader)
 	}
 	for _, other := range m.roster().All() {
-		if health := m.peers.Health(other.ID); other.ID != m.self.ID && health.Failures == 0 && health.Service.ServedBy != "" {
-			return other, true
+		health := m.peers.Health(other.ID)
+		fresh := health.Failures == 0 && time.Since(health.HeardAt) < m.config.ElectionTimeout
+		if other.ID != m.self.ID && fresh && health.Service.ServedBy != "" {
+			return control.Call(ctx, m.peers, other, control.Direct, true)
 		}
 	}
-	return peer.Member{}, false
+	return api.Directory{}, errNoWay
+}
+
+// askLeaderForDirectory waits for a frozen leader only until it is replaced.
+func (m *member) askLeaderForDirectory(ctx context.Context, leader peer.Member) (api.Directory, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go m.cancelWhenReplaced(ctx, cancel, leader.ID)
+	return control.Call(ctx, m.peers, leader, control.Direct, false)
 }
 
 // read waits for a leader as a client's command does, and succeeds once a
@@ -107,7 +122,7 @@ func (s service) Direct(mayPassOn bool, directory *api.Directory) (err error) {
 	case leader != nil && leader.ID == m.self.ID:
 		*directory, err = m.direct()
 	case leader != nil && mayPassOn:
-		*directory, err = control.Call(m.ctx, m.peers, *leader, control.Direct, false)
+		*directory, err = m.askLeaderForDirectory(m.ctx, *leader)
 	default:
 		err = control.ErrNotLeading
 	}
