@@ -14,7 +14,7 @@ var sequenceCommands = []spec{
 	{Name: "seq.next", Arity: -2, Flags: grows | fast, Write: seqNext,
 		Syntax: "name [COUNT n]", Summary: "Reserves one ID of a sequence or several, and gives the first."},
 	{Name: "seq.create", Arity: -2, Flags: grows | fast, Write: seqCreate,
-		Syntax:  "name [START n] [STEP n] [MAX n] [TIME]",
+		Syntax:  "name [START n] [STEP n] [MAX n] [NOSKIP] [TIME]",
 		Summary: "Makes a sequence that counts, or with TIME alone one whose IDs follow the clock."},
 	{Name: "seq.info", Arity: 2, Flags: fast, Read: seqInfo,
 		Syntax: "name", Summary: "Gives a sequence's settings and its last ID, or nil."},
@@ -26,6 +26,7 @@ var sequenceCommands = []spec{
 
 var (
 	errExhausted     = errors.New("EXHAUSTED the sequence has too few IDs left")
+	errSkippedPast   = errors.New("EXHAUSTED the sequence has too few IDs left, after the skip of a restore or recovery; SEQ.CREATE with NOSKIP begins one without it")
 	errOtherSettings = errors.New("ERR the sequence exists with other settings")
 	errTimeNotAlone  = errors.New("ERR TIME cannot be combined with START, STEP or MAX")
 	errMaxBelowStart = errors.New("ERR MAX is below START")
@@ -42,6 +43,9 @@ func seqNext(tx *store.Tx, args []string, out *reply.Writer) error {
 	}
 	s, _ := tx.Sequence(args[1])
 	first, ok := s.Reserve(n, tx.Now().WallUs()/1000)
+	if !ok && tx.Skipped() > 0 {
+		return errSkippedPast
+	}
 	if !ok {
 		return errExhausted
 	}
@@ -60,12 +64,12 @@ func writeID(out *reply.Writer, s sequences.Settings, id int64) {
 	}
 }
 
-func parseSequenceSettings(args []string) (s sequences.Settings, err error) {
+func parseSequenceSettings(args []string, noSkip *option) (s sequences.Settings, err error) {
 	start, step, highest, timed := valued("START"), valued("STEP"), valued("MAX"), flag("TIME")
-	if err := parseOptions(args, &start, &step, &highest, &timed); err != nil {
+	if err := parseOptions(args, &start, &step, &highest, &timed, noSkip); err != nil {
 		return s, err
 	}
-	if s.Timed = timed.given; s.Timed && len(args) > 1 {
+	if s.Timed = timed.given; s.Timed && (start.given || step.given || highest.given) {
 		return s, errTimeNotAlone
 	}
 	if s.Start, err = start.atLeast(math.MinInt64, sequences.Defaults.Start); err != nil {
@@ -81,13 +85,16 @@ func parseSequenceSettings(args []string) (s sequences.Settings, err error) {
 }
 
 func seqCreate(tx *store.Tx, args []string, out *reply.Writer) error {
-	settings, err := parseSequenceSettings(args[2:])
+	noSkip := flag("NOSKIP")
+	settings, err := parseSequenceSettings(args[2:], &noSkip)
 	if err != nil {
 		return err
 	}
 	switch s, found := tx.Sequence(args[1]); {
-	case !found:
+	case !found && noSkip.given:
 		tx.PutSequence(args[1], sequences.Sequence{Settings: settings})
+	case !found:
+		tx.PutSequence(args[1], tx.BeginSequence(settings))
 	case s.Settings != settings:
 		return errOtherSettings
 	}

@@ -71,8 +71,9 @@ func (n named) Name() string { return n.name }
 
 // A Table holds the sequences of all databases. The zero value is empty.
 type Table struct {
-	dbs   [wire.Databases]tree.Sorted[named]
-	bytes int64
+	dbs     [wire.Databases]tree.Sorted[named]
+	skipped int64 // steps, by every restore and recovery so far
+	bytes   int64
 }
 
 // Bytes returns the accounted size.
@@ -116,8 +117,9 @@ func (t *Table) Remove(epoch tree.Epoch, db int, name string) (found bool) {
 	return found
 }
 
-// Encode writes the sequences of each database.
+// Encode writes the steps skipped, and the sequences of each database.
 func (t *Table) Encode(out *record.Writer) {
+	out.Int(t.skipped)
 	for db := range t.dbs {
 		out.Count(t.dbs[db].Len())
 		for n := range t.dbs[db].All() {
@@ -134,6 +136,8 @@ func (t *Table) Encode(out *record.Writer) {
 
 // Decode adds the sequences that Encode wrote.
 func (t *Table) Decode(epoch tree.Epoch, in *record.Reader) {
+	t.skipped = in.Int()
+	in.Require(t.skipped >= 0)
 	for db := range t.dbs {
 		in.Each(func() {
 			name, s := in.Text(), Sequence{Settings{in.Int(), in.Int(), in.Int(), in.Bool()}, in.Bool(), in.Int()}

@@ -6,10 +6,10 @@ import (
 	"holdfast/core/sequences"
 )
 
-// Sequence returns a sequence. A missing one is unused, and has the default settings.
+// Sequence returns a sequence. A missing one is as it would begin, with the default settings.
 func (v *View) Sequence(name string) (s sequences.Sequence, found bool) {
 	if s, found = v.store.sequences.Find(v.db, name); !found {
-		s.Settings = sequences.Defaults
+		s = v.BeginSequence(sequences.Defaults)
 	}
 	return s, found
 }
