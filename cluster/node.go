@@ -12,6 +12,7 @@
 //	pubsub    hands what the replica applies to the node's subscribers
 //	raftfix   hashicorp/raft with its traps defused
 //	logstore, snapshots, datadir, disk   what is stored
+//	backup, rebuild   a backup's format, and a new cluster from an old one's remains
 //	peer, control   links between nodes, and the calls made on them
 //	clock     cluster time
 //	histogram how long things took
@@ -164,6 +165,9 @@ func (n *Node) openStorage() (secret string, err error) {
 
 func (n *Node) run() error {
 	if err := n.findCluster(); err != nil {
+		return err
+	}
+	if err := n.takeOverRebuilt(); err != nil {
 		return err
 	}
 	m, err := n.startMember()

@@ -89,6 +89,7 @@ var localCommands = []command.Info{
 		command.Info{Name: "list", Arity: -2, Syntax: "[FILTERBY MODULE|ACLCAT|PATTERN value]", Summary: "Returns the names of the commands."},
 	),
 	container(command.Info{Name: "raft", Arity: -2, Flags: outsideMulti | command.Admin, Group: "server", Summary: "Inspects and changes the cluster."},
+		command.Info{Name: "backup", Arity: 3, Syntax: "START|NEXT", Summary: "Begins a backup on this connection, or returns its next piece, and nil after the last."},
 		command.Info{Name: "digest", Arity: 2, Summary: "Returns a hash of each reachable member's whole state, all at one log position."},
 		command.Info{Name: "join", Arity: 4, Syntax: "id peeraddr", Summary: "Adds a node as a learner, which becomes a voter once it has caught up."},
 		command.Info{Name: "leader", Arity: 2, Summary: "Returns the leader's id, or nil."},

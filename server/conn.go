@@ -33,6 +33,7 @@ type conn struct {
 	pushes     *pushQueue
 	inbox      *inbox
 	subscriber api.Subscriber
+	backup     *backupStream
 
 	in     input
 	parser resp.Parser
@@ -96,6 +97,7 @@ func (c *conn) serve() {
 	}
 	c.leaveTopics()
 	c.stopMonitoring()
+	c.endBackup()
 	if refusal, ok := errors.AsType[resp.ProtocolError](c.err); ok {
 		if refusal == resp.ErrHTTP {
 			c.server.noteHTTP(c.socket.conn.RemoteAddr())

@@ -75,6 +75,7 @@ func handlers() map[string]handler {
 		"command|info":            (*conn).commandInfo,
 		"command|list":            (*conn).commandList,
 
+		"raft|backup":   (*conn).raftBackup,
 		"raft|digest":   (*conn).raftDigest,
 		"raft|help":     (*conn).help,
 		"raft|join":     (*conn).raftJoin,

@@ -44,6 +44,7 @@ type Backend interface {
 	// Transfer hands leadership to a voter; to any other if id is empty.
 	Transfer(ctx context.Context, id string) error
 	Snapshot(ctx context.Context) error
+	Backup(ctx context.Context) (api.Backup, error)
 	Digests(ctx context.Context) ([]api.Digest, error)
 }
 
@@ -70,6 +71,7 @@ type Server struct {
 	slowLog    slowLog
 	monitors   monitors
 	maxClients atomic.Int64
+	backups    atomic.Int64 // under way
 
 	// Shutdown cancels draining when it begins, and alive when it ends.
 	draining, alive context.Context

@@ -60,6 +60,9 @@ func Open(path, name string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := settle(path); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
 	dir, err := boot(hook.FS(), path, name)
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())

@@ -12,10 +12,12 @@ import (
 // ErrDamaged is wrapped by every report of stored bytes that are not what was written.
 var ErrDamaged = errors.New("damaged")
 
+// RepairAdvice ends every report of damage.
+const RepairAdvice = "move the data folder aside and let this node join its cluster again with an empty one"
+
 // Damaged reports damage to a file, and tells the operator what to do about it.
 func Damaged(path, format string, args ...any) error {
-	return fmt.Errorf("%s is %w (%s): move the data folder aside and let this node join its cluster again with an empty one",
-		path, ErrDamaged, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s is %w (%s): %s", path, ErrDamaged, fmt.Sprintf(format, args...), RepairAdvice)
 }
 
 // A Format names one kind of stored data and the version that this build

@@ -20,7 +20,9 @@ import (
 const boltLockTimeout = time.Second
 
 // openBolt opens the Bolt file at path, making it if it is missing.
-func openBolt(path string) (boltDB, error) {
+func openBolt(path string) (boltDB, error) { return openBoltAs(path, false) }
+
+func openBoltAs(path string, readOnly bool) (boltDB, error) {
 	var db boltDB
 	err := guard(path, func() (err error) {
 		if err = checkBolt(path); err != nil {
@@ -29,7 +31,8 @@ func openBolt(path string) (boltDB, error) {
 		db, err = raftboltdb.New(raftboltdb.Options{
 			Path: path,
 			BoltOptions: &bbolt.Options{
-				Timeout: boltLockTimeout,
+				Timeout:  boltLockTimeout,
+				ReadOnly: readOnly,
 				// Otherwise each commit rewrites the list of free pages, which is long after a compaction.
 				NoFreelistSync: true,
 				FreelistType:   bbolt.FreelistMapType,

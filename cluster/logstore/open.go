@@ -28,6 +28,7 @@ type Options struct {
 type environment struct {
 	fs       disk.FS
 	openBolt func(path string) (boltDB, error)
+	readOnly bool
 
 	journalBytes int64         // of a new journal
 	moveAtBytes  int64         // of journal in use; at most a quarter of it, or writers could wait for a mover at rest
@@ -163,6 +164,9 @@ func (s *Store) replay(contents *journal.Contents) (err error) {
 	}
 	s.journal.SkipTo(s.movedSerial)
 	s.applied = s.journal.End()
+	if s.env.readOnly {
+		return nil
+	}
 	return s.move()
 }
 

@@ -33,6 +33,7 @@
 //	transport.go   Pipelined replication drains a backlog slowly, and can wedge (#612).
 //	halt.go        A term that cannot be saved, or an entry that cannot be read, is a panic.
 //	await.go       Futures can hang for ever after Shutdown.
+//	offline.go     RecoverCluster replays a stale tail.
 //	logger.go      Routine events are logged as errors, many times a second.
 //
 // Traps whose remedy lives elsewhere:

@@ -34,6 +34,9 @@ type commandLine struct {
 	Join       joinCmd       `cmd:"" help:"Add a node that was started with --standby."`
 	Leave      leaveCmd      `cmd:"" help:"Remove a member, dead or alive."`
 	Lock       lockCmd       `cmd:"" help:"Run a command while holding a lock: lock NAME -- COMMAND..."`
+	Backup     backupCmd     `cmd:"" help:"Write a consistent copy of the cluster's data to a file."`
+	Restore    restoreCmd    `cmd:"" help:"Make a new one-node cluster from a backup."`
+	Recover    recoverCmd    `cmd:"" help:"Make a survivor's folder a new one-node cluster, when the majority is lost for good."`
 	InitSecret initSecretCmd `cmd:"" help:"Write a new cluster secret to a file, unless it has one."`
 
 	LockWatchdog lockWatchdogCmd `cmd:"" hidden:""`

@@ -25,6 +25,8 @@ func TestCompose(t *testing.T) {
 		}
 	}
 
+	backUpAndRestore(p)
+
 	p.run("docker compose --profile extra down")
 	if left := p.running(); len(left) > 0 {
 		t.Fatalf("%v still run", left)

@@ -182,6 +182,7 @@ var errNoRaft = errors.New("a bare state machine has no Raft")
 func (noRaft) Status() api.Status                            { return api.Status{ID: "bare", Serving: true} }
 func (noRaft) Members(context.Context) ([]api.Member, error) { return nil, errNoRaft }
 func (noRaft) Digests(context.Context) ([]api.Digest, error) { return nil, errNoRaft }
+func (noRaft) Backup(context.Context) (api.Backup, error)    { return nil, errNoRaft }
 func (noRaft) Join(context.Context, string, string) error    { return errNoRaft }
 func (noRaft) Leave(context.Context, string) error           { return errNoRaft }
 func (noRaft) Transfer(context.Context, string) error        { return errNoRaft }
