@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/wire"
@@ -51,6 +52,8 @@ func (s *State) invoke(c chain, args []string, out *reply.Writer) (ok bool) {
 			return spec.Write(&s.tx, args, out)
 		case spec.Read != nil:
 			return spec.Read(&s.tx.View, args, out)
+		case spec.Script != nil:
+			return s.evaluate(spec, &s.tx.View, &s.tx, args, out)
 		default:
 			return spec.Wrap(&s.tx, args, wrapped{s, c[1:], args[spec.Keys.CommandAt:]}, out)
 		}
@@ -76,6 +79,8 @@ func (s *State) Read(cmd wire.Command, now Moment, seed uint64, out *reply.Write
 	switch spec, err := resolve(args); {
 	case err != nil:
 		out.Error(err.Error())
+	case spec.Script != nil && spec.Flags.Has(command.ReadOnly):
+		s.call(spec, out, func() error { return s.evaluate(spec, &r.view, nil, args, out) })
 	case spec.Read == nil:
 		out.Error(fmt.Sprintf("ERR '%s' writes, and cannot run outside the log", spec.Name))
 	default:

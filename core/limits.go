@@ -48,7 +48,7 @@ var (
 	errWrappedTooDeep     = fmt.Errorf("ERR ONCE and LOCK.GUARD nest beyond the limit of %d", maxWrappers)
 	errPatternTooCostly   = fmt.Errorf("ERR matching the pattern exceeds the limit of %d steps, and %d for each byte of the names", spareGlobSteps, globStepsPerByte)
 	errSubsequenceTooLong = fmt.Errorf("ERR the product of the two lengths exceeds the limit of %d for LCS", maxSubsequenceCells)
-	errTransactionCostly  = fmt.Errorf("ERR the transaction's LCS, BITOP and patterns have passed the limit of %d steps, so its later reads are refused", maxTransactionSteps)
+	errTransactionCostly  = fmt.Errorf("ERR the transaction's LCS, BITOP, patterns and scripts have passed the limit of %d steps, so its later reads and scripts are refused", maxTransactionSteps)
 	errBitopTooLarge      = errors.New("ERR the inputs of BITOP exceed the limit of 4 GiB; combine them in steps")
 	errSortTooLarge       = errors.New("ERR the look-ups and results of SORT exceed the limit of 1 GiB; use LIMIT, or fewer GETs")
 	errTooManyDraws       = fmt.Errorf("ERR value is out of range, the limit for a negative count is -%d", maxRepeatedDraws)

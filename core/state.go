@@ -18,6 +18,7 @@ type State struct {
 	store       *store.Store
 	outcomes    []Outcome
 	reportPanic func(Panic) // may be nil
+	scripting   scripting
 
 	// Reused from one command to the next.
 	tx    store.Tx
@@ -26,7 +27,7 @@ type State struct {
 }
 
 // New returns an empty State.
-func New() *State { return &State{store: new(store.Store)} }
+func New() *State { return &State{store: new(store.Store), scripting: newScripting()} }
 
 // Restore builds a State from what Frozen.Records yielded. It copies what it keeps.
 func Restore(records iter.Seq[[]byte]) (*State, error) {
@@ -34,7 +35,7 @@ func Restore(records iter.Seq[[]byte]) (*State, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its data: %w", err)
 	}
-	return &State{store: restored}, nil
+	return &State{store: restored, scripting: newScripting()}, nil
 }
 
 // Freeze returns the present state, in O(1). Outcomes not yet taken are no part of it.

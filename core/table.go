@@ -16,7 +16,7 @@ type (
 	directHandler = func(d direct, args []string, out *reply.Writer) error
 )
 
-// A spec is a row of the command table. A data command has one of the four
+// A spec is a row of the command table. A data command has one of the five
 // handlers, which decides its Write or ReadOnly flag; the server's have none.
 // XREAD is a write that also has a Read, for the requests that NeedsLog lets by.
 type spec struct {
@@ -30,6 +30,7 @@ type spec struct {
 	Write   writeHandler
 	Wrap    wrapHandler   // of a write that may run the command at Keys.CommandAt
 	Direct  directHandler // of an internal write that needs more than a Tx
+	Script  scriptHandler // of a command that runs a script; a write unless Flags has ReadOnly
 	// Subcommands, chosen by the first argument, take the place of a handler.
 	Subcommands []spec
 
@@ -65,6 +66,7 @@ var table = buildTable(
 	group("coordination", lockCommands, sequenceCommands, onceCommands, throttleCommands),
 	group("pubsub", publishCommands, subscriptionCommands, notificationCommands),
 	group("transactions", transactionCommands),
+	group(scriptingGroup, scriptCommands),
 	group("server", databaseCommands, memoryCommands),
 )
 
@@ -73,7 +75,7 @@ func group(name string, families ...[]spec) []spec {
 	for i := range specs {
 		s := &specs[i]
 		access := command.ReadOnly
-		if s.Read == nil || s.Write != nil {
+		if s.Read == nil && !s.Flags.Has(command.ReadOnly) || s.Write != nil {
 			access = command.Write
 		}
 		s.info = command.Info{

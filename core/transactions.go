@@ -99,7 +99,7 @@ func (d direct) runAll(commands []byte, limitBytes int, out *reply.Writer) error
 	for in = wire.NewReader(commands); in.More(); args.release() {
 		in.Command(&cmd)
 		start := len(out.Buf)
-		if refusal == nil && out.Steps >= lastStep {
+		if out.Steps >= lastStep {
 			refusal = errTransactionCostly
 		}
 		if err := d.runQueued(cmd.DB, args.borrow(cmd.Args), refusal, out); err != nil {
@@ -119,7 +119,7 @@ func (d direct) runQueued(db int, args []string, readRefusal error, out *reply.W
 		return err
 	case c[0].Direct != nil:
 		return errNotInTransaction
-	case readRefusal != nil && c[len(c)-1].Read != nil: // inside a wrapper too
+	case readRefusal != nil && isRefusable(c[len(c)-1], readRefusal): // inside a wrapper too
 		return readRefusal
 	}
 	start := len(out.Buf)

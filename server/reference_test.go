@@ -33,7 +33,7 @@ var referenceSections = []struct{ group, title string }{
 	{"string", "Strings"}, {"hash", "Hashes"}, {"list", "Lists"}, {"set", "Sets"}, {"sorted-set", "Sorted sets"},
 	{"bitmap", "Bitmaps"},
 	{"stream", "Streams"},
-	{"generic", "Keys"}, {"transactions", "Transactions"}, {"pubsub", "Pub/sub"}, {"connection", "Connection"}, {"server", "Server and cluster"},
+	{"generic", "Keys"}, {"transactions", "Transactions"}, {"scripting", "Scripts"}, {"pubsub", "Pub/sub"}, {"connection", "Connection"}, {"server", "Server and cluster"},
 }
 
 func TestCommandReference(t *testing.T) {

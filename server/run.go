@@ -134,6 +134,10 @@ func (c *conn) execute(first int) (next int) {
 
 	next = first
 	for replies := wire.NewReader(result.Replies); next < first+result.Ran && c.err == nil; next++ {
+		if next >= c.run.writes && core.WantsLog(replies.Rest()) {
+			c.run.writes = next + 1 // the rest only read, and so can run again
+			return next
+		}
 		if c.answer(&c.run.steps[next], &replies); c.err == nil {
 			c.render(c.run.asidesAfter(next))
 		}

@@ -18,5 +18,6 @@ type Audience interface {
 func (r *Replica) adopt(machine *fsm.Machine) {
 	r.machine = machine
 	machine.OnPanic(r.logPanic)
+	machine.OnScriptLog((&scriptLog{logger: r.logger}).write)
 	machine.OnNotice(func(origin batch.Origin, notice topics.Notice) { r.audience.Hear(machine.Applied(), origin, notice) })
 }

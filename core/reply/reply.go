@@ -138,6 +138,8 @@ func Next(r *wire.Reader) Element {
 		e.Int = r.Int()
 	case Double:
 		e.Float = r.Float()
+	case Truth, BigNumber, Formatted:
+		e.readScripted(r)
 	case Null, NullArray:
 	case Array, Set, Map, Pairs, Keyed:
 		if b := r.Take(lenBytes); b != nil {

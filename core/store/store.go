@@ -19,6 +19,7 @@ import (
 	"holdfast/core/locks"
 	"holdfast/core/random"
 	"holdfast/core/requests"
+	"holdfast/core/script/cache"
 	"holdfast/core/sequences"
 	"holdfast/core/topics"
 	"holdfast/core/tree"
@@ -41,6 +42,7 @@ type contents struct {
 	sequences sequences.Table
 	requests  requests.Table
 	topics    topics.Table
+	scripts   cache.Table
 	notifying EventClass
 	deleted   deletions.Record       // bounded, and not accounted
 	swappedAt [wire.Databases]uint64 // the version of each database's latest SWAPDB
@@ -99,7 +101,7 @@ func (s *Store) NextDeadlineUs() (elapsedUs int64, ok bool) {
 
 // MemoryBytes returns the accounted size of the contents.
 func (s *Store) MemoryBytes() int64 {
-	total := s.waiters.Bytes() + s.locks.Bytes() + s.sequences.Bytes() + s.requests.Bytes() + s.topics.Bytes()
+	total := s.waiters.Bytes() + s.locks.Bytes() + s.sequences.Bytes() + s.requests.Bytes() + s.topics.Bytes() + s.scripts.Bytes()
 	for i := range s.dbs {
 		total += s.dbs[i].bytes
 	}

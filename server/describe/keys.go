@@ -54,7 +54,7 @@ func Keys(info *command.Info, args [][]byte) (keys []Key, ok bool) {
 	if at.CountAt > 0 {
 		counted := args[at.CountAt+1:]
 		count, ok := number.ParseInt(args[at.CountAt])
-		if !ok || count < 1 || count > int64(len(counted)) {
+		if !ok || count < 0 || count == 0 && info.Group != "scripting" || count > int64(len(counted)) {
 			return nil, false
 		}
 		names = append(names, counted[:count]...)

@@ -64,10 +64,12 @@ func appendRESP2(dst []byte, e reply.Element) []byte {
 		return redcon.AppendString(dst, borrow(e.Text))
 	case reply.Error:
 		return redcon.AppendError(dst, borrow(e.Text))
-	case reply.Int:
+	case reply.Int, reply.Truth:
 		return redcon.AppendInt(dst, e.Int)
-	case reply.Bulk, reply.Verbatim:
+	case reply.Bulk, reply.Verbatim, reply.BigNumber:
 		return redcon.AppendBulk(dst, e.Text)
+	case reply.Formatted:
+		return redcon.AppendBulk(dst, e.Text[reply.FormatBytes:])
 	case reply.Double:
 		var digits [32]byte
 		return redcon.AppendBulk(dst, number.AppendDouble(digits[:0], e.Float))
@@ -91,6 +93,12 @@ func appendRESP3(dst []byte, e reply.Element) []byte {
 		const format = "txt:"
 		dst = append(appendHeader(dst, '=', len(format)+len(e.Text)), format...)
 		return append(append(dst, e.Text...), "\r\n"...)
+	case reply.Formatted:
+		return append(append(appendHeader(dst, '=', len(e.Text)), e.Text...), "\r\n"...)
+	case reply.BigNumber:
+		return append(append(append(dst, '('), e.Text...), "\r\n"...)
+	case reply.Truth:
+		return append(dst, '#', "ft"[e.Int], '\r', '\n')
 	case reply.Null, reply.NullArray:
 		return append(dst, "_\r\n"...)
 	case reply.Set:

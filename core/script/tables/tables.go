@@ -13,6 +13,7 @@ package tables
 import (
 	"errors"
 	"math"
+	"slices"
 	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
@@ -138,6 +139,30 @@ func Append(m Meter, t *lua.LTable, value lua.LValue) {
 		m.Spend(4*hashSteps, 0)
 		delete(p.dict, lua.LNumber(len(p.array)))
 		value = p.dict[lua.LNumber(len(p.array)+1)]
+	}
+}
+
+// SetItems gives a new table the keys from 1 on, as a constructor does.
+func SetItems(m Meter, t *lua.LTable, items []lua.LValue) {
+	p := partsOf(t)
+	p.array = slices.Grow(p.array, len(items))
+	for i, item := range items {
+		if i < len(p.array) {
+			p.array[i] = item
+		} else {
+			Append(m, t, item)
+		}
+	}
+}
+
+// Reset makes a table new, but for a little room.
+func Reset(t *lua.LTable) {
+	const keptSlots = 64
+	p := partsOf(t)
+	array := p.array
+	if *p = (parts{Metatable: lua.LNil}); cap(array) <= keptSlots {
+		clear(array)
+		p.array = array[:0]
 	}
 }
 

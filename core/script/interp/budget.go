@@ -1,0 +1,64 @@
+package interp
+
+import "fmt"
+
+// The budget of one run. A step takes about 15 ns. Memory counts when it is
+// allocated and is never given back, since collecting it is not deterministic.
+const (
+	MaxSteps = 1 << 26
+	MaxBytes = 256 << 20
+)
+
+// The limits on nesting, which Lua has too. Passing one is an ordinary error.
+const (
+	maxCalls   = 20_000  // of Lua functions
+	maxNested  = 200     // calls that pass through Go: metamethods, pcall, libraries, coroutines
+	maxDepth   = 250_000 // nodes under evaluation, each of which is a call in Go
+	maxStack   = 1 << 20 // values
+	maxResults = 8000    // of unpack
+	maxChain   = 100     // tables that __index or __newindex leads through
+)
+
+const (
+	bytesPerStep   = 64 // copied, compared or cleared
+	callSteps      = 4
+	librarySteps   = 12
+	errorSteps     = 150
+	formatSteps    = 20
+	switchSteps    = 20  // to a coroutine and back
+	compileSteps   = 32  // for each byte of source
+	compileBytes   = 128 // likewise
+	valueBytes     = 32  // on the stack, with its room to grow
+	depthBytes     = 256 // of Go's stack, likewise
+	stringBytes    = 16
+	cellBytes      = 24
+	functionBytes  = 208
+	coroutineBytes = 8 << 10
+)
+
+var (
+	errOutOfSteps  = fmt.Errorf("the script exceeded its budget of %d steps", MaxSteps)
+	errOutOfMemory = fmt.Errorf("the script exceeded its budget of %d MiB of memory", MaxBytes>>20)
+)
+
+// Spend charges for work, and for memory that is about to be allocated. If the
+// budget is gone it ends the run, whatever pcall or coroutine is under way.
+func (m *Machine) Spend(steps, bytes int) {
+	if bytes > m.bytesLeft {
+		m.halt(errOutOfMemory)
+	}
+	m.bytesLeft -= bytes
+	m.step(min(steps, MaxSteps+1) + bytes/bytesPerStep)
+}
+
+func (m *Machine) step(steps int) {
+	if m.stepsLeft -= steps; m.stepsLeft < 0 {
+		m.halt(errOutOfSteps)
+	}
+}
+
+// Steps returns how many steps the last run has taken.
+func (m *Machine) Steps() int { return MaxSteps - max(m.stepsLeft, 0) }
+
+// CompileSteps is the most that Compile takes for a source.
+func CompileSteps(source string) int { return compileSteps * len(source) }

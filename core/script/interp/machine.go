@@ -1,0 +1,132 @@
+package interp
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"holdfast/core/script/tables"
+)
+
+// A Value is any of Lua's.
+type Value = lua.LValue
+
+// A Machine runs one program at a time.
+type Machine struct {
+	thread // the one that is running
+
+	state      *lua.LState // its stack is where libraries get their arguments
+	globals    *lua.LTable
+	stringMeta *lua.LTable
+	fromGo     lua.LGFunction // how a library calls any function of ours
+
+	// These last for one run.
+	stepsLeft, bytesLeft int
+	nested               int // see maxNested
+	failure              Failure
+	coroutines           []*coroutine
+	addresses            map[Value]int // what tostring has shown
+	joined               []byte        // the last long result of "..", with room to grow
+}
+
+// A thread is the calls under way in the main program or in a coroutine.
+type thread struct {
+	frame
+	callers   []frame
+	stack     []Value
+	depth     int // see maxDepth
+	paidBytes int // for the largest that the two stacks have been
+	coroutine *coroutine
+}
+
+// A frame is a call under way.
+type frame struct {
+	function *function // nil for Go code that calls Lua
+	base     int       // of its variables on the stack
+	varargs  int       // how many lie below base
+	line     int
+	isTail   bool
+}
+
+// New returns a Machine with the base library and coroutines. Open adds to the
+// globals, and may set the metatable of strings. After that all are read-only.
+func New(open func(m *Machine, L *lua.LState)) *Machine {
+	// The stack is bounded by charges, so how far it has grown decides nothing.
+	L := lua.NewState(lua.Options{
+		SkipOpenLibs: true, CallStackSize: 4 * maxNested,
+		RegistrySize: keptValues, RegistryGrowStep: maxStack / 4, RegistryMaxSize: MaxBytes,
+	})
+	m := &Machine{state: L, globals: L.G.Global, stepsLeft: MaxSteps, bytesLeft: MaxBytes}
+	m.fromGo = m.callFromLibrary
+	m.openBase()
+	m.openCoroutines()
+	open(m, L)
+	tables.Seal(m.globals)
+	if m.stringMeta, _ = L.GetMetatable(lua.LString("")).(*lua.LTable); m.stringMeta != nil {
+		tables.Seal(m.stringMeta)
+	}
+	return m
+}
+
+// Globals returns the table of global variables.
+func (m *Machine) Globals() *lua.LTable { return m.globals }
+
+// keptValues bounds the room that one run leaves behind.
+const keptValues = 128
+
+// Run gives body a new budget, and returns why it failed, or nil. Only inside
+// body may the Machine's other methods be used, and the values that they return.
+func (m *Machine) Run(body func()) *Failure {
+	m.stepsLeft, m.bytesLeft = MaxSteps, MaxBytes
+	defer m.forget()
+	if m.try(body) {
+		return nil
+	}
+	return new(m.failure)
+}
+
+func (m *Machine) forget() {
+	for _, c := range m.coroutines {
+		c.stop()
+	}
+	m.thread = thread{stack: emptied(m.stack), callers: emptied(m.callers)}
+	m.nested, m.failure, m.coroutines, m.addresses, m.joined = 0, Failure{}, nil, nil, nil
+}
+
+func emptied[T any](s []T) []T {
+	if cap(s) > keptValues {
+		return nil
+	}
+	clear(s[:cap(s)])
+	return s[:0]
+}
+
+// Push adds a result of a Native.
+func (m *Machine) Push(v Value) { m.stack = append(m.stack, v) }
+
+func (m *Machine) pushAll(values []Value) {
+	m.step(len(values))
+	m.stack = append(m.stack, values...)
+}
+
+// setTop drops values, or adds nils.
+func (m *Machine) setTop(top int) {
+	for len(m.stack) < top {
+		m.Push(lua.LNil)
+	}
+	m.stack = m.stack[:top]
+}
+
+// moveDown makes the values from start on begin at base.
+func (m *Machine) moveDown(base, start int) {
+	m.step((len(m.stack) - start) / 4)
+	m.stack = append(m.stack[:base], m.stack[start:]...)
+}
+
+// first drops the values from base on, and returns the first of them.
+func (m *Machine) first(base int) Value {
+	if len(m.stack) == base {
+		return lua.LNil
+	}
+	v := m.stack[base]
+	m.stack = m.stack[:base]
+	return v
+}

@@ -1,0 +1,125 @@
+package core
+
+import (
+	"errors"
+
+	"holdfast/core/command"
+	"holdfast/core/reply"
+	"holdfast/core/store"
+	"holdfast/core/topics"
+	"holdfast/core/wire"
+)
+
+// A script pays for the arguments and the reply of each command, and for what
+// the handler adds to reply.Writer.Steps. This file has the rest: work that grows
+// with the data and may show in neither, so that a loop could repeat it for hours.
+// The estimates are in the same steps, of about 4 ns.
+
+const (
+	stepsPerName    = 32
+	stepsPerMessage = 128
+)
+
+// stepsOverData estimates, before a command runs, the most that it could have to go through.
+func stepsOverData(v *store.View, c chain, args []string) int {
+	for _, wrapper := range c[:len(c)-1] {
+		args = args[wrapper.Keys.CommandAt:]
+	}
+	switch c[len(c)-1].Name {
+	case "bitcount", "bitpos":
+		if len(args) < 4 {
+			return sizeOf(v, args[1]) / 16
+		}
+		return min(sizeOf(v, args[1]), spanOf(args)) / 16
+	case "lrem", "lpos", "linsert":
+		return sizeOf(v, args[1]) / 16
+	case "xpending", "xinfo|consumers", "xinfo|groups", "xinfo|stream":
+		return totalSizeOf(v, args[1:min(len(args), 3)]) / 256
+	case "sinter", "sintercard", "zinter", "zintercard":
+		return smallestSizeOf(v, args[1:]) * len(args)
+	case "sinterstore", "zinterstore":
+		return smallestSizeOf(v, args[2:]) * len(args)
+	case "sunion", "sunionstore", "sdiff", "sdiffstore", "zunion", "zunionstore", "zdiff", "zdiffstore":
+		return 2 * totalSizeOf(v, args[1:])
+	case "sort", "sort_ro":
+		return sizeOf(v, args[1]) * len(args)
+	case "keys":
+		keys, _ := v.Count(v.DB())
+		return stepsPerName * keys
+	case "scan":
+		keys, _ := v.Count(v.DB())
+		return stepsPerName * min(keys, scanCountOf(args))
+	case "hscan", "sscan", "zscan":
+		return min(sizeOf(v, args[1]), stepsPerName*scanCountOf(args))
+	case "lock.list", "seq.list", "pubsub|channels", "pubsub|shardchannels":
+		return int(v.NamesBytes() / 4)
+	case "publish":
+		return stepsPerMessage * v.Topics().Count(topics.Pattern)
+	case "incrbyfloat", "hincrbyfloat", "increx":
+		return 2048 // arithmetic in software
+	default:
+		return 0
+	}
+}
+
+// stepsOfEffects is for what a command turned out to store or to send.
+func stepsOfEffects(c chain, grownBytes int64, answer []byte) int {
+	steps := int(max(grownBytes, 0) / 16)
+	switch c[len(c)-1].Name {
+	case "zrangestore", "publish", "spublish":
+		in := wire.NewReader(answer)
+		steps += stepsPerMessage * int(reply.Next(&in).Int)
+	}
+	return steps
+}
+
+// isRefusable reports whether a transaction that has passed a limit leaves out a command.
+func isRefusable(spec *spec, limit error) bool {
+	compilesOrRuns := spec.Script != nil || spec.Name == "script|load"
+	return spec.Read != nil || spec.Flags.Has(command.ReadOnly) || compilesOrRuns && errors.Is(limit, errTransactionCostly)
+}
+
+func sizeOf(v *store.View, name string) int {
+	bytes, _ := v.KeyBytes(name)
+	return int(bytes)
+}
+
+// totalSizeOf takes every argument for a key, which errs on the safe side.
+func totalSizeOf(v *store.View, names []string) (bytes int) {
+	for _, name := range names {
+		bytes += sizeOf(v, name)
+	}
+	return bytes
+}
+
+func smallestSizeOf(v *store.View, names []string) (bytes int) {
+	for _, name := range names {
+		if size := sizeOf(v, name); size > 0 && (bytes == 0 || size < bytes) {
+			bytes = size
+		}
+	}
+	return bytes
+}
+
+// spanOf bounds the bytes between the start and the end that BITCOUNT or BITPOS is given.
+func spanOf(args []string) int {
+	bounds := args[2:]
+	if is(args[0], "bitpos") {
+		bounds = args[3:]
+	}
+	if len(bounds) >= 2 {
+		if r, err := parseIndexRange(bounds[0], bounds[1]); err == nil && 0 <= r.start && r.start <= r.stop {
+			return int(min(r.stop-r.start, maxValueBytes))
+		}
+	}
+	return maxValueBytes
+}
+
+func scanCountOf(args []string) (most int) {
+	for i := 2; i < len(args)-1; i++ {
+		if count, err := parseCount(args[i+1]); err == nil && is(args[i], "COUNT") {
+			most = max(most, min(count, maxScanCount))
+		}
+	}
+	return most
+}
