@@ -32,7 +32,24 @@ func ServerConfig(files Files, logger hclog.Logger) (*tls.Config, error) {
 		logger.Warn("clients will refuse the TLS certificate", "cause", err)
 	}
 	r.config.Store(config)
-	return &tls.Config{GetConfigForClient: r.current}, nil
+	return &tls.Config{GetConfigForClient: r.current, ClientAuth: config.ClientAuth}, nil
+}
+
+// Lenient returns the result of ServerConfig without its demand for a client
+// certificate, and whether it had one. A certificate that is shown must be good.
+func Lenient(strict *tls.Config) (lenient *tls.Config, demanded bool) {
+	if strict.ClientAuth == tls.NoClientCert {
+		return strict, false
+	}
+	return &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		config, err := strict.GetConfigForClient(hello)
+		if err != nil {
+			return nil, err
+		}
+		config = config.Clone()
+		config.ClientAuth = tls.VerifyClientCertIfGiven
+		return config, nil
+	}}, true
 }
 
 type reloader struct {

@@ -13,6 +13,10 @@ import (
 // guard lets through those who may run a command that shows as much as next does.
 func (s *Server) guard(next http.Handler, command ...string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.needsCertificate && len(r.TLS.VerifiedChains) == 0 {
+			http.Error(w, "this page needs a client certificate", http.StatusForbidden)
+			return
+		}
 		user, password := credentials(r)
 		switch err := s.clients.AdmitOperator(user, password, command...); {
 		case errors.Is(err, server.ErrUnauthenticated):

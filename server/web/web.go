@@ -19,6 +19,7 @@ import (
 	"holdfast/cluster/api"
 	"holdfast/core"
 	"holdfast/server"
+	"holdfast/server/certs"
 )
 
 // A Node is the member of a cluster that is being watched.
@@ -51,6 +52,8 @@ type Server struct {
 	node    Node
 	clients Clients
 	http    http.Server
+
+	needsCertificate bool // of every request but the probes, which cannot show one
 }
 
 // New returns a server that listens nowhere yet.
@@ -77,6 +80,7 @@ func New(node Node, clients Clients, logger hclog.Logger) *Server {
 func (s *Server) Serve(listener net.Listener, secure *tls.Config) error {
 	listener = netutil.LimitListener(listener, maxConnections)
 	if secure != nil {
+		secure, s.needsCertificate = certs.Lenient(secure)
 		listener = tls.NewListener(listener, secure) // outermost, or net/http would not know of it
 	}
 	if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

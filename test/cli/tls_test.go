@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"crypto/tls"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -44,6 +46,29 @@ func TestSubcommandsAndSentinelSpeakTLS(t *testing.T) {
 	expectOneLine(t, slices.Concat([]string{"lock", "job"}, login, trust, []string{"--", "true"}), 69, "certificate required")
 	if _, err := client.Dial(t.Context(), node.SentinelAddr, client.Options{Password: "sesame", TLS: authority.ClientConfig()}); err == nil {
 		t.Error("Sentinel takes a client without a certificate")
+	}
+}
+
+func expectHTTP(t *testing.T, secure *tls.Config, url string, want int) {
+	t.Helper()
+	browser := http.Client{Timeout: harness.Patience, Transport: &http.Transport{TLSClientConfig: secure, DisableKeepAlives: true}}
+	response, err := browser.Get(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != want {
+		t.Errorf("%s: %s, want %d", url, response.Status, want)
+	}
+}
+
+func TestOnlyProbesNeedNoClientCertificate(t *testing.T) {
+	t.Parallel()
+	authority, addr := harness.NewAuthority(t), harness.Loopback(harness.Ports(t))
+	_, own := startSecure(t, authority, "--http-listen", addr)
+	for path, without := range map[string]int{"/livez": http.StatusOK, "/metrics": http.StatusForbidden, "/status.json": http.StatusForbidden, "/": http.StatusForbidden} {
+		expectHTTP(t, authority.ClientConfig(), "https://"+addr+path, without)
+		expectHTTP(t, authority.ClientConfig(own), "https://"+addr+path, http.StatusOK)
 	}
 }
 
