@@ -17,6 +17,6 @@ COPY --from=build --chown=65532:65532 /empty /data
 COPY --from=build --chown=65532:65532 /empty /secret
 USER 65532:65532
 ENV HOLDFAST_DIR=/data HOLDFAST_LISTEN=0.0.0.0:6379
-EXPOSE 6379 16379 26379
+EXPOSE 6379 8379 16379 26379
 ENTRYPOINT ["holdfast"]
 CMD ["serve"]

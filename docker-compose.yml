@@ -1,7 +1,8 @@
 # Three Holdfast nodes on one host. docs/operations.md lists the variables.
 #
 #   docker compose up -d                    clients on 127.0.0.1:6379, 6380 and 6381,
-#                                           Sentinel on 26379, 26380 and 26381
+#                                           Sentinel on 26379, 26380 and 26381,
+#                                           HTTP on 8379, 8380 and 8381
 #   docker compose up -d node4              a fourth node joins, on 6382
 #   docker compose down                     keeps the data
 #   docker compose --profile extra down -v  deletes the data and the secret
@@ -35,6 +36,7 @@ x-environment: &environment
   # asks the second, which is published, and is sent to 127.0.0.1:6379.
   HOLDFAST_SENTINEL_LISTEN: 0.0.0.0:26379
   HOLDFAST_EXTERNAL_SENTINEL_LISTEN: 0.0.0.0:27379
+  HOLDFAST_HTTP_LISTEN: 0.0.0.0:8379
 
 services:
   # Makes the cluster's secret at the first start, and keeps it afterwards.
@@ -59,6 +61,7 @@ services:
     ports:
       - 127.0.0.1:${HOLDFAST_NODE1_PORT:-6379}:6379
       - 127.0.0.1:${HOLDFAST_NODE1_SENTINEL_PORT:-26379}:27379
+      - 127.0.0.1:${HOLDFAST_NODE1_HTTP_PORT:-8379}:8379
     volumes: ["node1:/data", "secret:/secret:ro"]
 
   node2:
@@ -72,6 +75,7 @@ services:
     ports:
       - 127.0.0.1:${HOLDFAST_NODE2_PORT:-6380}:6379
       - 127.0.0.1:${HOLDFAST_NODE2_SENTINEL_PORT:-26380}:27379
+      - 127.0.0.1:${HOLDFAST_NODE2_HTTP_PORT:-8380}:8379
     volumes: ["node2:/data", "secret:/secret:ro"]
 
   node3:
@@ -85,6 +89,7 @@ services:
     ports:
       - 127.0.0.1:${HOLDFAST_NODE3_PORT:-6381}:6379
       - 127.0.0.1:${HOLDFAST_NODE3_SENTINEL_PORT:-26381}:27379
+      - 127.0.0.1:${HOLDFAST_NODE3_HTTP_PORT:-8381}:8379
     volumes: ["node3:/data", "secret:/secret:ro"]
 
   node4:
@@ -100,6 +105,7 @@ services:
     ports:
       - 127.0.0.1:${HOLDFAST_NODE4_PORT:-6382}:6379
       - 127.0.0.1:${HOLDFAST_NODE4_SENTINEL_PORT:-26382}:27379
+      - 127.0.0.1:${HOLDFAST_NODE4_HTTP_PORT:-8382}:8379
     volumes: ["node4:/data", "secret:/secret:ro"]
 
 networks:

@@ -25,7 +25,7 @@ Ctrl-C stops all nodes, and keeps their data.`
 )
 
 type devCmd struct {
-	Port int    `default:"6379" env:"HOLDFAST_DEV_PORT" help:"The first node's client port. The others take the next ones, and each its own + 10000 for peers and + 20000 for Sentinel."`
+	Port int    `default:"6379" env:"HOLDFAST_DEV_PORT" help:"The first node's client port. The others take the next ones, and each its own + 2000 for HTTP, + 10000 for peers and + 20000 for Sentinel."`
 	Dir  string `default:"holdfast-dev" env:"HOLDFAST_DEV_DIR" help:"The folder for the nodes' data and logs."`
 	passwordFlags
 }
@@ -86,11 +86,12 @@ func (d *devCmd) welcome(founders []*devNode) {
 The cluster is ready. Data and logs are in %s.
   Clients   %s
   Sentinel  %s, master name %q
+  Status    http://%s/
 In another terminal, try:
   redis-cli -p %d INCR visits
 %s
 
-`, d.Dir, list(0), list(sentinelPortOffset), sentinel.MasterName, d.Port, devHelp)
+`, d.Dir, list(0), list(sentinelPortOffset), sentinel.MasterName, founders[0].at(httpPortOffset), d.Port, devHelp)
 }
 
 // typedLines falls silent when standard input ends: the nodes run on without it.

@@ -24,6 +24,7 @@ const (
 	devProbeLimit = 200 * time.Millisecond
 
 	sentinelPortOffset = 20000 // 6379 gives Redis's 26379
+	httpPortOffset     = 2000
 )
 
 // A devCluster runs nodes as child processes, so that one can be killed while
@@ -86,7 +87,7 @@ func (n *devNode) at(portOffset int) string {
 
 // checkPorts gives the advice that fits here, where a node's own would name --listen.
 func (n *devNode) checkPorts() error {
-	for _, offset := range []int{0, peerPortOffset, sentinelPortOffset} {
+	for _, offset := range []int{0, peerPortOffset, sentinelPortOffset, httpPortOffset} {
 		listener, err := net.Listen("tcp", n.at(offset))
 		if err != nil {
 			return fmt.Errorf("%w: stop what listens there, or move the cluster with --port", err)
@@ -111,7 +112,7 @@ func (c *devCluster) start(node *devNode) error {
 	defer log.Close()
 
 	process := exec.Command(self, "serve", "--stop-with-stdin", "--id="+node.id, "--dir="+node.dir,
-		"--listen="+node.addr.String(), "--sentinel-listen="+node.at(sentinelPortOffset),
+		"--listen="+node.addr.String(), "--sentinel-listen="+node.at(sentinelPortOffset), "--http-listen="+node.at(httpPortOffset),
 		"--cluster-secret-file="+c.secretFile, c.membershipFlag(node))
 	process.Env = append(foreignVariables(), envPrefix+"_PASSWORD="+c.password)
 	process.Stdout, process.Stderr = log, log

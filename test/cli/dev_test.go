@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 	"syscall"
 	"testing"
@@ -43,10 +44,8 @@ func (d *devRun) enter(line, response string) []string {
 
 func (d *devRun) checkNodesAreGone() error {
 	for i := range d.nodes {
-		for _, offset := range []int{0, harness.PeerPortOffset, harness.SentinelPortOffset} {
-			if !harness.PortIsFree(d.port + i + offset) {
-				return fmt.Errorf("node%d still listens", i+1)
-			}
+		if !harness.NodePortsAreFree(d.port + i) {
+			return fmt.Errorf("node%d still listens", i+1)
 		}
 	}
 	return nil
@@ -66,6 +65,7 @@ func TestDevTour(t *testing.T) {
 	for i, node := range dev.nodes[:3] {
 		expectCount(t, node, int64(i+1))
 	}
+	expectHTTP(t, nil, "http://"+harness.Loopback(dev.port+2+harness.HTTPPortOffset)+"/metrics", http.StatusOK)
 	dev.enter("help", `(?s)Type here.*Type here`)
 	dev.enter("start node1", "node1 is running")
 	dev.enter("kill n7", `there is no "n7"`)

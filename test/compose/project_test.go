@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -35,10 +36,10 @@ func newProject(t *testing.T) *project {
 		"HOLDFAST_IMAGE="+p.name, "HOLDFAST_NETWORK="+p.name, "HOLDFAST_PASSWORD=")
 	first := harness.Ports(t)
 	for i := range 4 {
-		p.ports[strconv.Itoa(6379+i)] = strconv.Itoa(first + i)
-		p.env = append(p.env, fmt.Sprintf("HOLDFAST_NODE%d_PORT=%d", i+1, first+i))
-		p.ports[strconv.Itoa(26379+i)] = strconv.Itoa(first + i + harness.SentinelPortOffset)
-		p.env = append(p.env, fmt.Sprintf("HOLDFAST_NODE%d_SENTINEL_PORT=%d", i+1, first+i+harness.SentinelPortOffset))
+		for name, offset := range map[string]int{"PORT": 0, "SENTINEL_PORT": harness.SentinelPortOffset, "HTTP_PORT": harness.HTTPPortOffset} {
+			p.ports[strconv.Itoa(6379+i+offset)] = strconv.Itoa(first + i + offset)
+			p.env = append(p.env, fmt.Sprintf("HOLDFAST_NODE%d_%s=%d", i+1, name, first+i+offset))
+		}
 	}
 
 	t.Cleanup(func() { p.docker("image", "prune", "--all", "--force", "--filter", "label="+p.label()) })
@@ -121,6 +122,19 @@ func (p *project) run(line string) string {
 	}
 	p.t.Fatalf("this test cannot aim %q at its own cluster", line)
 	return ""
+}
+
+// expectHTTP takes the port as the manual gives it.
+func (p *project) expectHTTP(port, path string, want int) {
+	p.t.Helper()
+	response, err := (&http.Client{Timeout: harness.Patience}).Get("http://127.0.0.1:" + p.ports[port] + path)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != want {
+		p.t.Errorf("%s on port %s: %s, want %d", path, port, response.Status, want)
+	}
 }
 
 func (p *project) expect(line, want string) {

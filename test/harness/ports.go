@@ -14,14 +14,16 @@ const (
 	PeerPortOffset = 10000
 	// SentinelPortOffset leads from a client port to the Sentinel's, as in "holdfast dev".
 	SentinelPortOffset = 20000
+	// HTTPPortOffset does likewise for HTTP.
+	HTTPPortOffset = 2000
 
-	// All blocks, and their peer and Sentinel ports, lie below every system's ephemeral
+	// All blocks, and their other ports, lie below every system's ephemeral
 	// ports, so no outgoing connection can take the port of a stopped node.
 	firstBlock = 10000
-	blockCount = 160
+	blockCount = HTTPPortOffset / (BlockSize + 1) // so that no HTTP port is another block's
 )
 
-// Ports reserves BlockSize consecutive ports, and their peer and Sentinel ports,
+// Ports reserves BlockSize consecutive ports, and the ports that go with them,
 // until the test ends. It returns the first.
 //
 // A listener on the port just below the block is the reservation: every
@@ -49,11 +51,16 @@ func Loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 func blockIsFree(first int) bool {
 	for port := first; port < first+BlockSize; port++ {
-		if !PortIsFree(port) || !PortIsFree(port+PeerPortOffset) || !PortIsFree(port+SentinelPortOffset) {
+		if !NodePortsAreFree(port) {
 			return false
 		}
 	}
 	return true
+}
+
+// NodePortsAreFree is PortIsFree for a client port, and for those that go with it.
+func NodePortsAreFree(port int) bool {
+	return PortIsFree(port) && PortIsFree(port+PeerPortOffset) && PortIsFree(port+SentinelPortOffset) && PortIsFree(port+HTTPPortOffset)
 }
 
 // PortIsFree says whether a node could listen on a port of 127.0.0.1.
