@@ -4,6 +4,7 @@ package compose
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -16,14 +17,17 @@ func TestCompose(t *testing.T) {
 	p := newProject(t)
 	followTheREADME(p)
 	checkContainers(p)
+	p.expectHTTP("8380", "/metrics", http.StatusOK)
 
-	client := p.clientImage()
+	app := p.buildApp()
+	client := p.clientImage(app)
 	for i := 1; i <= 3; i++ {
 		got := p.docker("run", "--rm", "--network", p.name, client, "redis-cli", "-h", fmt.Sprint("node", i), "INCR", "inside")
 		if got != fmt.Sprint(i) {
 			t.Fatalf("INCR on node%d from another container = %q", i, got)
 		}
 	}
+	checkFailover(p, app, client)
 
 	backUpAndRestore(p)
 
@@ -35,6 +39,10 @@ func TestCompose(t *testing.T) {
 	p.run("docker compose up -d")
 	p.expect("redis-cli -p 6379 GET inside", "(error) NOAUTH Authentication required.")
 	p.expect("redis-cli -p 6380 -a sesame INCR inside", "(integer) 4")
+	p.expect("redis-cli -p 26381 SENTINEL MYID", "(error) NOAUTH Authentication required.")
+	p.expect("redis-cli -p 26381 -a sesame SENTINEL MYID", `"node3"`)
+	p.expectHTTP("8379", "/metrics", http.StatusUnauthorized)
+	p.expectHTTP("8381", "/livez", http.StatusOK)
 }
 
 // followTheREADME runs each command of the console blocks above the README's
@@ -65,7 +73,7 @@ func checkContainers(p *project) {
 		for format, want := range map[string]string{
 			"{{.Config.User}}":  "65532:65532",
 			"{{.RestartCount}}": "0",
-			"{{range .NetworkSettings.Ports}}{{range .}}{{.HostIp}} {{end}}{{end}}": "127.0.0.1 127.0.0.1",
+			"{{range .NetworkSettings.Ports}}{{range .}}{{.HostIp}} {{end}}{{end}}": "127.0.0.1 127.0.0.1 127.0.0.1",
 		} {
 			if got := p.inspect(container, format); got != want {
 				p.t.Errorf("%s: %s is %q, want %q", container, format, got, want)

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"holdfast/test/harness"
@@ -75,8 +76,27 @@ func (w *imageWriter) addTree(from, to string) {
 	w.err = errors.Join(w.err, err)
 }
 
-// builderImage stands in for golang. It has the installed Go, and a module
-// proxy on its disk with just the modules of go.mod.
+// addBuildCache copies the entries of Go's cache that hold these compiled
+// packages. Without them, the image takes minutes longer to build.
+func (w *imageWriter) addBuildCache(from, to string, packages []string) {
+	actions, err := fs.Glob(os.DirFS(from), "*/*-a")
+	w.err = errors.Join(w.err, err)
+	for _, action := range actions {
+		// An entry reads "v1 ACTION OUTPUT SIZE TIME". Another build may have just removed it.
+		entry, _ := os.ReadFile(filepath.Join(from, action))
+		fields := strings.Fields(string(entry))
+		if len(fields) < 3 {
+			continue
+		}
+		if output := filepath.Join(fields[2][:2], fields[2]+"-d"); slices.Contains(packages, filepath.Join(from, output)) {
+			w.addFile(filepath.Join(from, action), filepath.Join(to, action))
+			w.addFile(filepath.Join(from, output), filepath.Join(to, output))
+		}
+	}
+}
+
+// builderImage stands in for golang. It has the installed Go, a module proxy on
+// its disk with just the modules of go.mod, and what "make build" has compiled.
 func (p *project) builderImage() string {
 	p.t.Helper()
 	goTool := func(env []string, args ...string) string {
@@ -89,7 +109,10 @@ func (p *project) builderImage() string {
 	installed := "file://" + filepath.Join(goTool(nil, "env", "GOMODCACHE"), "cache", "download")
 	goTool([]string{"GOMODCACHE=" + modules, "GOPROXY=" + installed, "GOFLAGS=-modcacherw", "GOTOOLCHAIN=local"}, "mod", "download")
 
-	env := []string{"PATH=/go/bin", "HOME=/tmp", "GOPROXY=file:///modules", "GOTOOLCHAIN=local"}
+	cache := goTool(nil, "env", "GOCACHE")
+	compiled := goTool([]string{"CGO_ENABLED=0"}, "list", "-trimpath", "-deps", "-export", "-f", "{{.Export}}", "./cmd/holdfast")
+
+	env := []string{"PATH=/go/bin", "HOME=/tmp", "GOCACHE=/cache", "GOPROXY=file:///modules", "GOTOOLCHAIN=local"}
 	return p.importImage("builder", env, func(w *imageWriter) {
 		for _, file := range []string{"VERSION", "go.env", "bin/go"} {
 			w.addFile(filepath.Join(goRoot, file), "/go/"+file)
@@ -98,11 +121,12 @@ func (p *project) builderImage() string {
 			w.addTree(filepath.Join(goRoot, tree), "/go/"+tree)
 		}
 		w.addTree(filepath.Join(modules, "cache", "download"), "/modules")
+		w.addBuildCache(cache, "/cache", strings.Split(compiled, "\n"))
 	})
 }
 
-// clientImage has the installed redis-cli and its libraries.
-func (p *project) clientImage() string {
+// clientImage has the installed redis-cli and its libraries, and the app.
+func (p *project) clientImage(app string) string {
 	p.t.Helper()
 	cli, err := exec.LookPath("redis-cli")
 	if err != nil {
@@ -111,6 +135,7 @@ func (p *project) clientImage() string {
 	libraries := regexp.MustCompile(`/\S+`).FindAllString(p.output(exec.Command("ldd", cli)), -1)
 	return p.importImage("client", []string{"PATH=/usr/bin"}, func(w *imageWriter) {
 		w.addFile(cli, "/usr/bin/redis-cli")
+		w.addFile(app, "/usr/bin/app")
 		for _, library := range libraries {
 			w.addFile(library, library)
 		}
