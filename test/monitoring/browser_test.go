@@ -123,7 +123,7 @@ func (b *browser) call(method string, params object) outcome {
 // evaluate returns an expression's value as text.
 func (b *browser) evaluate(expression string) string {
 	b.t.Helper()
-	return b.call("Runtime.evaluate", object{"expression": "String(" + expression + ")"}).Result.Value
+	return b.call("Runtime.evaluate", object{"expression": "(async () => String(" + expression + "))()", "awaitPromise": true}).Result.Value
 }
 
 // await waits until an expression's value has all these parts.

@@ -3,6 +3,7 @@ package monitoring
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -114,9 +115,10 @@ func TestRaftsLinesAndTheLastErrorAreJSONToo(t *testing.T) {
 
 func expectLastError(t *testing.T, output, mention string) {
 	t.Helper()
-	lines := parseLog(t, output)
-	last := lines[len(lines)-1]
-	if text, _ := last.Error.(string); last.Level != "error" || !strings.Contains(text, mention) {
-		t.Errorf("the last line is %+v, want an error about %q", last, mention)
+	if !slices.ContainsFunc(parseLog(t, output), func(line logLine) bool {
+		text, _ := line.Error.(string)
+		return line.Level == "error" && line.Message == "exiting" && strings.Contains(text, mention)
+	}) {
+		t.Errorf("no exit for %q in:\n%s", mention, output)
 	}
 }

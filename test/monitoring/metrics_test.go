@@ -2,6 +2,7 @@ package monitoring
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+
+	"holdfast/test/harness"
 )
 
 func TestMetricsAndInfoCountWhatWasDone(t *testing.T) {
@@ -65,6 +68,13 @@ func TestMetricsAndInfoCountWhatWasDone(t *testing.T) {
 	}
 	checkDocumented(t, text)
 
+	harness.Eventually(t, "INFO to show a burst", func() error {
+		w.pipeline(1000, func(string) []string { return []string{"GET", "a"} })
+		if pace := w.InfoInt("stats", "instantaneous_ops_per_sec"); pace < 500 {
+			return fmt.Errorf("it shows %d a second", pace)
+		}
+		return nil
+	})
 	w.Do("CONFIG", "RESETSTAT")
 	if expired := w.InfoInt("stats", "expired_keys"); expired != 0 {
 		t.Errorf("%d expired keys after a reset", expired)

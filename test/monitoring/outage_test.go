@@ -54,6 +54,7 @@ func TestAnOutageAsProbesMetricsAndStatusShowIt(t *testing.T) {
 	}
 
 	// The very next probe must know, although no link has broken.
+	logged := len(survivor.Output())
 	late.Pause()
 	survivor.expect("/readyz", http.StatusServiceUnavailable, "not ready")
 	late.Kill()
@@ -66,6 +67,9 @@ func TestAnOutageAsProbesMetricsAndStatusShowIt(t *testing.T) {
 	}
 	if got := status(t, late, 1); got.Serving || got.Spare != nil || got.Members == nil || got.Error == "" {
 		t.Errorf("status of a dead node: %+v", got)
+	}
+	if news := survivor.Output()[logged:]; strings.Count(news, "\n") > 6 {
+		t.Errorf("without a majority, the log floods:\n%s", news)
 	}
 }
 

@@ -38,11 +38,22 @@ func TestTheStatusPageInChromium(t *testing.T) {
 	b.awaitText("#members", "n1", "n2", "n3", "leader", "follower", other.Addr)
 	b.awaitText("#locks", htmlName, htmlOwner, "<b>next</b> waits on "+w.ID, "worker-1", "and 1 more",
 		`\x00\xff\u202elong`, "(4005 bytes) db 3", "2 of 8 permits")
-	b.await(`document.querySelectorAll("#locks :is(img, script, b)").length`, "0")
+	if n := b.evaluate(`document.querySelectorAll("#locks :is(img, script, b)").length`); n != "0" {
+		t.Errorf("clients' text has made %s elements", n)
+	}
 	b.awaitText("#commands", "SET", "GET")
 	for _, plot := range []string{"#rate", "#latency", "#commit"} {
-		// Its last curve joins several points, and is not flat on the axis.
+		// A curve joins several points, and is not flat on the axis.
 		b.await(`[...document.querySelectorAll("`+plot+` .area")].some((a) => a.getAttribute("d").split("L").length > 8 && a.getBBox().height > 0)`, "true")
+	}
+	// 90 of 100 times lie between 1 and 2 ms, and the rest between 2 and 5.
+	if got := b.evaluate(`await import("./rates.js").then(({ between }) => {
+		const report = (uptime_ms, calls, latency) =>
+			({ uptime_ms, bounds_ns: [1e6, 2e6, 5e6], commits: latency, syncs: latency, commands: { get: { calls, errors: 0, latency } } });
+		const { rate, p50, p99 } = between(report(1000, 7, [7, 7, 7, 7]), report(3000, 107, [7, 97, 107, 107]));
+		return [rate, Math.round(p50 / 1e3), Math.round(p99 / 1e3)];
+	})`); got != "50,1556,4700" {
+		t.Errorf("the rate, the median and p99 are %s", got)
 	}
 	b.look("light", 1280, "light")
 	light := b.evaluate("getComputedStyle(document.body).backgroundColor")

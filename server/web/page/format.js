@@ -20,4 +20,12 @@ const inUnits = (...units) => (n) => {
 
 export const bytes = inUnits([1, "B"], [2 ** 10, "KiB"], [2 ** 20, "MiB"], [2 ** 30, "GiB"], [2 ** 40, "TiB"]);
 export const nanoseconds = inUnits([1e3, "µs"], [1e6, "ms"], [1e9, "s"]);
-export const milliseconds = inUnits([1, "ms"], [1e3, "s"], [60e3, "min"], [3600e3, "h"], [86400e3, "days"]);
+
+// milliseconds gives a long time in its two largest units, such as "9 min 40 s".
+export function milliseconds(ms) {
+  if (ms < 1e3) return `${ms} ms`;
+  if (ms < 60e3) return `${Math.floor(ms / 100) / 10} s`;
+  const units = [[86400e3, "d"], [3600e3, "h"], [60e3, "min"], [1e3, "s"]];
+  const [[large, largeName], [small, smallName]] = units.filter(([size]) => ms >= size);
+  return `${whole(Math.floor(ms / large))} ${largeName} ${Math.floor((ms % large) / small)} ${smallName}`;
+}

@@ -12,7 +12,7 @@ const recentMs = 10e3;
 const plots = [
   plot(document.getElementById("rate"), {
     format: compact, least: 10,
-    series: [{ key: "errors", label: "errors", tone: "bad" }, { key: "rate", label: "commands", tone: "good" }],
+    series: [{ key: "rate", label: "commands", tone: "good" }, { key: "errors", label: "errors", tone: "bad" }],
   }),
   plot(document.getElementById("latency"), {
     format: nanoseconds, least: 1e6,

@@ -42,7 +42,9 @@ export function plot(section, { series, format, least }) {
       svg("line", { x1: left, x2: width, y1: y(value), y2: y(value) }),
       svg("text", { x: left - 7, y: y(value) + 4, "text-anchor": "end" }, value ? format(value) : "0"),
     ]);
-    const curves = series.flatMap(({ key, tone }) =>
+    // A red line along the axis would alarm for nothing.
+    const drawn = series.filter(({ key, tone }) => tone !== "bad" || samples.some((sample) => sample[key] > 0));
+    const curves = drawn.flatMap(({ key, tone }) =>
       stretches(samples, key).flatMap((stretch) => {
         const path = "M" + stretch.map((sample) => `${x(sample).toFixed(1)} ${y(sample[key]).toFixed(1)}`).join("L");
         return [

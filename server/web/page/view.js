@@ -77,7 +77,7 @@ function showMembers(report) {
   };
   show(byId("margin"), report.members ? `${report.margin} Lag is in log entries.` : "This node is not a member yet.");
   show(byId("members"), (report.members ?? []).map((member) => html("tr", "",
-    html("td", "", html("b", "", member.id), member.id === report.id && faint(" this node")),
+    html("td", "", html("b", "", member.id), member.id === report.id && html("span", "faint wide-only", " this node")),
     html("td", "", role(member)),
     html("td", "", code(member.addr)),
     html("td", "wide-only", code(member.peer_addr)),
@@ -114,8 +114,8 @@ function showLocks(report) {
     total > shown.length && html("div", "faint", `and ${whole(total - shown.length)} more`),
   ];
   const holder = ({ owner: name, token, left_ms: left }) => [
-    owner(name), " ", faint(`token ${token} ·`), " ",
-    left < 0 ? html("span", "toned warn", "lapsed") : faint(`${milliseconds(left)} left`),
+    owner(name), " ", faint(`· token ${token}`), " ",
+    left < 0 ? html("span", "toned warn", "· lapsed") : faint(`· ${milliseconds(left)} left`),
   ];
   const waiter = ({ owner: name, node }, i) => [faint(`${i + 1}.`), " ", owner(name), " ", faint(`waits on ${node}`)];
 
