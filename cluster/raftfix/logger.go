@@ -67,6 +67,9 @@ func (l quietLogger) logIf(visible bool, level hclog.Level, message string, args
 }
 
 func isRoutine(message string, args []any) bool {
+	if message == "heartbeat timeout reached, starting election" {
+		return slices.Contains(args, any(raft.ServerID(""))) // it has lost no leader: every cluster starts so
+	}
 	// "failed to contact" is about one peer; its longer namesake is about the quorum.
 	return message == "failed to contact" || beginsWithAny(message, routine) || slices.ContainsFunc(args, func(arg any) bool {
 		err, _ := arg.(error)

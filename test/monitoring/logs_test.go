@@ -60,7 +60,7 @@ func TestTheLogIsQuietAndNamesADeadPeerOnce(t *testing.T) {
 		return lines
 	}
 	for _, w := range nodes {
-		if lines := news(w); len(lines) > 12 || lines[0].Clients != w.Addr {
+		if lines := news(w); len(lines) > 12 || lines[0].Clients != w.Addr || strings.Contains(w.Output(), "starting election") {
 			t.Errorf("%s starts with %+v", w.ID, lines)
 		}
 	}
