@@ -21,6 +21,7 @@ func (n *Node) Status() api.Status {
 		ID: n.self.ID.Name(), ClusterID: n.dir.Identity().Cluster, Loading: n.loading(),
 		AppliedIndex: progress.Applied.Index, SnapshotIndex: progress.SnapshotIndex,
 		ElectionTimeout: n.config.ElectionTimeout, MemoryBytes: progress.MemoryBytes, Counts: progress.Counts,
+		MaxMemoryBytes: progress.MaxMemoryBytes, SmallestVoterBytes: progress.Capacity.NodeBytes,
 	}
 	m, err := n.admitted()
 	if err != nil {

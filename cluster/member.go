@@ -58,6 +58,7 @@ func (n *Node) startMember() (*member, error) {
 	m.seat = leader.NewSeat(n.ctx, leader.Config{
 		ClusterID: identity.Cluster, Raft: r, Replica: n.replica, Clock: &m.clock, Network: n.network, Peers: m.peers,
 		ElectionTimeout: n.config.ElectionTimeout, Silence: n.config.silence(), Logger: n.config.Logger,
+		Capacity: n.config.Capacity,
 	})
 	n.network.Handle(peer.Control, serveCalls(control.MemberService, service{m}))
 	n.network.Handle(peer.Term, m.seat.ServeTerm)

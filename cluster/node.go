@@ -40,6 +40,7 @@ import (
 	"holdfast/cluster/pubsub"
 	"holdfast/cluster/replica"
 	"holdfast/cluster/snapshots"
+	"holdfast/core"
 	"holdfast/fsm/batch"
 )
 
@@ -60,6 +61,7 @@ type Config struct {
 	Standby        bool
 	Secret         string // if empty, the folder's own, which is made if missing
 
+	Capacity        core.Capacity // of this node
 	ElectionTimeout time.Duration
 	Logger          hclog.Logger
 }

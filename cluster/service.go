@@ -46,7 +46,8 @@ func (s service) Probe(caller peer.ID, report *control.Report) error {
 		Self: m.self, Term: m.raft.CurrentTerm(), Reigning: m.seat.Serving(),
 		Stalled: m.raft.Stalled(), Stopping: m.stopping.Load(), LostLeader: m.lostLeader(),
 		ElapsedUs: m.clock.Now(), WallUs: clock.WallUs(), CallerAddr: m.network.WorkingAddr(caller),
-		Service: m.describeService(),
+		Capacity: m.config.Capacity,
+		Service:  m.describeService(),
 	}
 	report.LastIndex, report.LastTerm = m.raft.LastEntry()
 	report.Replaying = report.LastIndex > m.replica.Progress().Applied.Index+replayingEntries

@@ -88,6 +88,9 @@ func editBits(tx *store.Tx, name string, bits int) (e bitEdit, err error) {
 	if bits > maxTextBits {
 		return e, errValueTooLarge
 	}
+	if err := affordText(tx, e.Len(), (bits+7)/8); err != nil {
+		return e, err
+	}
 	e.changed = bits > 8*e.Len()
 	e.Extend((bits + 7) / 8)
 	return e, nil
@@ -227,16 +230,20 @@ func bitop(tx *store.Tx, args []string, out *reply.Writer) error {
 		operation = func(texts []value.TextView) value.Text { return value.Not(texts[0]) }
 	}
 	var texts []value.TextView
-	storedBytes := 0
+	storedBytes, length := 0, 0
 	for _, name := range withoutThirds(args[3:]) {
 		text, _, err := tx.Text(name)
 		if err != nil {
 			return err
 		}
 		texts, storedBytes = append(texts, text), storedBytes+text.StoredBytes()
+		length = max(length, text.Len())
 	}
 	if storedBytes > maxBitopBytes {
 		return errBitopTooLarge
+	}
+	if err := tx.AffordValue(tx.DB(), args[2], int64(length)); err != nil {
+		return err
 	}
 	out.Steps += storedBytes / 8
 	result := operation(texts)

@@ -16,11 +16,15 @@ import (
 // under the ticket's id. It keeps nothing of cmd.Args.
 func (s *State) Apply(cmd wire.Command, ticket Ticket, out *reply.Writer) (waiting bool) {
 	args, start := s.args.borrow(cmd.Args), len(out.Buf)
+	s.headroom.full = ticket.WaitedMs == 0 && s.store.Full() // one that lines up again was admitted before
 	if c, err := resolveChain(s.chain[:], args); err != nil {
 		out.Error(err.Error())
 	} else if spec := c[0]; spec.Direct != nil {
 		s.call(spec, out, func() error { return spec.Direct(direct{s, ticket.ID.Origin, resolveChain}, args, out) })
-	} else if wait, waits := s.run(c, cmd.DB, args, out); waits && s.lineUp(ticket, cmd.DB, args, wait, out.Buf[start:]) {
+	} else if wait, waits := s.run(c, cmd.DB, args, out); waits && !s.mayWait(wait, args) {
+		out.Buf = out.Buf[:start]
+		out.Error(errOutOfMemory.Error())
+	} else if waits && s.lineUp(ticket, cmd.DB, args, wait, out.Buf[start:]) {
 		out.Buf, waiting = out.Buf[:start], true
 	}
 	s.args.release()
@@ -47,9 +51,16 @@ func (s *State) run(c chain, db int, args []string, out *reply.Writer) (wait sto
 func (s *State) invoke(c chain, args []string, out *reply.Writer) (ok bool) {
 	spec := c[0]
 	return s.call(spec, out, func() error {
+		if err := s.admit(spec, args); err != nil {
+			return err
+		}
 		switch {
 		case spec.Write != nil:
-			return spec.Write(&s.tx, args, out)
+			err := spec.Write(&s.tx, args, out)
+			if err == nil {
+				s.headroom.noteWrite()
+			}
+			return err
 		case spec.Read != nil:
 			return spec.Read(&s.tx.View, args, out)
 		case spec.Script != nil:

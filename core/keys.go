@@ -131,6 +131,10 @@ func copyKey(tx *store.Tx, args []string, out *reply.Writer) (err error) {
 	}
 	copies := tx.Exists(from) && (replace || !tx.ExistsIn(db, to))
 	if copies {
+		bytes, _ := tx.KeyBytes(from)
+		if err := tx.AffordValue(db, to, bytes); err != nil {
+			return err
+		}
 		tx.Copy(from, db, to)
 		tx.NotifyIn(db, store.GenericEvent, "copy_to", to)
 	}

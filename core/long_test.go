@@ -58,7 +58,7 @@ func TestAValueStopsAt512MiB(t *testing.T) {
 func TestAMillionLocksAndRequestsLeaveNothingBehind(t *testing.T) { checkNothingIsLeft(t, 1_000_000) }
 
 func TestAChainOfMovesStopsCopyingAt1GiB(t *testing.T) {
-	const elementBytes, served = 16 << 20, maxServedBytes / (16 << 20)
+	const elementBytes, served = 16 << 20, 1 << 30 / (16 << 20)
 	s := newSession(t)
 	for range served + 2 {
 		s.play("BLMOVE q q LEFT LEFT 0 -> waits")

@@ -31,7 +31,9 @@ func runOnce(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) erro
 	switch earlier := tx.Recall(id); {
 	case earlier == nil:
 		start := len(out.Buf)
-		inner.run(out)
+		if !inner.runUnlessFull(out) {
+			return nil // a retry may find room
+		}
 		tx.Remember(requests.Request{
 			ID: id, Fingerprint: fingerprint, Reply: borrow(out.Buf[start:]), DeadlineUs: tx.Now().ElapsedUsAfter(onceWindowMs),
 		})

@@ -28,6 +28,7 @@ func (s *State) OnPanic(report func(Panic)) { s.reportPanic = report }
 // here would come back at each replay of the log, on every node.
 func (s *State) call(spec *spec, out *reply.Writer, handler func() error) (ok bool) {
 	start, err := len(out.Buf), errPanicked
+	out.LimitBytes = s.store.Capacity().LargestBytes()
 	defer func() {
 		if err == nil {
 			return

@@ -18,7 +18,7 @@ func (s *replySize) add(element string) {
 
 // open starts the aggregate and makes room for it, unless it is too large.
 func (s *replySize) open(out *reply.Writer, kind reply.Kind, length int) error {
-	if s.bytes > maxReplyBytes {
+	if s.bytes > out.LimitBytes {
 		return errReplyTooLarge
 	}
 	out.Buf = slices.Grow(out.Buf, s.bytes)

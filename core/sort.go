@@ -112,7 +112,7 @@ func (s *sorting) run(v *store.View, name string) ([]lookedUp, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(elements)*len(s.gets)*sortLookupBytes > maxSortBytes {
+	if len(elements)*len(s.gets)*sortLookupBytes > v.LargestBytes() {
 		return nil, errSortTooLarge
 	}
 	results := make([]lookedUp, 0, len(elements)*len(s.gets))

@@ -28,7 +28,7 @@ type lookedUp struct {
 	found bool
 }
 
-// sortLookups makes the look-ups of one SORT, and keeps them within maxSortBytes.
+// sortLookups makes the look-ups of one SORT, and keeps them within View.LargestBytes.
 type sortLookups struct {
 	view       *store.View
 	name       []byte // scratch
@@ -44,7 +44,7 @@ func (l *sortLookups) get(p *sortPattern, element string) (result lookedUp, err 
 		l.name = append(append(append(l.name[:0], p.before...), element...), p.after...)
 		result = l.find(borrow(l.name), p.field)
 	}
-	if l.spentBytes > maxSortBytes {
+	if l.spentBytes > l.view.LargestBytes() {
 		return lookedUp{}, errSortTooLarge
 	}
 	return result, nil
@@ -59,7 +59,7 @@ func (l *sortLookups) find(name, field string) (result lookedUp) {
 		return result
 	}
 	text, found, _ := l.view.Text(name)
-	if l.spentBytes += text.Len(); l.spentBytes > maxSortBytes {
+	if l.spentBytes += text.Len(); l.spentBytes > l.view.LargestBytes() {
 		return result // without copying it
 	}
 	return lookedUp{text.String(), found}

@@ -21,9 +21,10 @@ type State struct {
 	scripting   scripting
 
 	// Reused from one command to the next.
-	tx    store.Tx
-	args  borrowedArgs
-	chain [maxWrappers + 1]*spec
+	tx       store.Tx
+	headroom headroom
+	args     borrowedArgs
+	chain    [maxWrappers + 1]*spec
 }
 
 // New returns an empty State.

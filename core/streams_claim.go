@@ -101,7 +101,7 @@ func (c *claim) apply(tx *store.Tx, ids []value.StreamID, out *reply.Writer) err
 		return err
 	}
 	g := s.EditGroup(c.group)
-	if err := c.checkSize(&s.StreamView, *g.Group, ids); err != nil {
+	if err := c.checkSize(&s.StreamView, *g.Group, ids, out); err != nil {
 		return err
 	}
 	if g.LastID.Before(c.lastID) {
@@ -123,7 +123,7 @@ func (c *claim) apply(tx *store.Tx, ids []value.StreamID, out *reply.Writer) err
 	return nil
 }
 
-func (c *claim) checkSize(s *value.StreamView, g value.Group, ids []value.StreamID) error {
+func (c *claim) checkSize(s *value.StreamView, g value.Group, ids []value.StreamID, out *reply.Writer) error {
 	var size replySize
 	for _, id := range ids {
 		if e, v := c.judge(s, g, id); v == takeEntry && !c.justID {
@@ -132,7 +132,7 @@ func (c *claim) checkSize(s *value.StreamView, g value.Group, ids []value.Stream
 			size.addID()
 		}
 	}
-	return size.check()
+	return size.check(out)
 }
 
 func (c *claim) take(g value.GroupEditor, e value.Entry, out *reply.Writer) {

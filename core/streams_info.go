@@ -131,7 +131,7 @@ func (r streamReport) brief() error {
 	first, last := s.At(0), s.At(s.Len()-1)
 	size.addEntry(first)
 	size.addEntry(last)
-	if err := size.check(); err != nil {
+	if err := size.check(r.Writer); err != nil {
 		return err
 	}
 	writeEntry(r.field("first-entry"), first)

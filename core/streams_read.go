@@ -229,7 +229,7 @@ func (r *streamRead) plan(v *store.View, out *reply.Writer) (portions []portion,
 			answers++
 			size.add(p.name)
 		}
-		if err := size.check(); err != nil {
+		if err := size.check(out); err != nil {
 			return nil, 0, err
 		}
 	}

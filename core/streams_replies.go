@@ -41,8 +41,8 @@ func (s *replySize) addEntry(e value.Entry) {
 	s.bytes += count*replyElementBytes + bytes
 }
 
-func (s *replySize) check() error {
-	if s.bytes > maxReplyBytes {
+func (s *replySize) check(out *reply.Writer) error {
+	if s.bytes > out.LimitBytes {
 		return errReplyTooLarge
 	}
 	return nil
@@ -82,7 +82,7 @@ func writeRows[T any](r report, items iter.Seq[T], limit int, write func(T) erro
 		if err := write(item); err != nil {
 			return err
 		}
-		if count++; len(r.Buf)-r.start > maxReplyBytes {
+		if count++; len(r.Buf)-r.start > r.LimitBytes {
 			return errReplyTooLarge
 		}
 	}

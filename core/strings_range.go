@@ -75,6 +75,9 @@ func overwrite(tx *store.Tx, name string, offset int, part, event string, out *r
 	if offset > maxValueBytes-len(part) {
 		return errValueTooLarge
 	}
+	if err := affordText(tx, text.Len(), offset+len(part)); err != nil {
+		return err
+	}
 	text.Write(offset, part)
 	tx.SaveText(name, text)
 	tx.Notify(store.StringEvent, event, name)

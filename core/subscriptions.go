@@ -57,6 +57,9 @@ func changeSubscriptions(d direct, args []string, out *reply.Writer) error {
 	if in.End() != nil || !kind.Valid() {
 		return errMalformed
 	}
+	if subscribed && !d.fits(args) {
+		return errOutOfMemory
+	}
 	for _, name := range args[2:] {
 		d.store.SetSubscribed(who, kind, name, subscribed)
 	}

@@ -25,7 +25,7 @@ var transactionCommands = []spec{
 var (
 	errMalformed        = errors.New("ERR internal error: the node sent a malformed command")
 	errNotInTransaction = errors.New("ERR Command not allowed inside a transaction")
-	errReplyLeftOut     = errors.New("ERR the transaction's replies exceed the limit of 1 GiB; this command ran, but its reply is left out")
+	errReplyLeftOut     = errors.New("ERR the transaction's replies exceed the limit of " + largestText + "; this command ran, but its reply is left out")
 )
 
 // Transaction returns the write that runs commands, each from wire.AppendCommand,
@@ -78,19 +78,23 @@ func runTransaction(d direct, args []string, out *reply.Writer) error {
 		out.NullArray()
 		return nil
 	}
-	return d.runAll(borrowBytes(args[2]), maxReplyBytes, out)
+	return d.runAll(borrowBytes(args[2]), d.store.Capacity().LargestBytes(), out)
 }
 
 // runAll runs every write, whatever the size of the replies. From the one that
 // passes limitBytes on, reads are refused and long replies left out.
 func (d direct) runAll(commands []byte, limitBytes int, out *reply.Writer) error {
 	var cmd wire.Command
-	count, in := 0, wire.NewReader(commands)
+	count, argCount, in := 0, 0, wire.NewReader(commands)
 	for ; in.More(); count++ {
 		in.Command(&cmd)
+		argCount += len(cmd.Args)
 	}
 	if in.Err() != nil {
 		return errMalformed
+	}
+	if err := d.admitTransaction(commands, argCount); err != nil {
+		return err
 	}
 	var args borrowedArgs
 	var refusal error // of reads

@@ -110,6 +110,7 @@ func (s *State) lineUp(ticket Ticket, db int, args []string, wait store.Wait, ti
 // serveWaiters runs the commands again that the changes so far may satisfy.
 func (s *State) serveWaiters() {
 	servedBytes := 0
+	s.headroom.full = false // they were admitted when they lined up
 	s.store.ServeWaiters(func(w *waiters.Waiter) {
 		var out reply.Writer
 		var receipt []byte
@@ -117,7 +118,7 @@ func (s *State) serveWaiters() {
 		switch c, err := resolveChain(s.chain[:], w.Args); {
 		case err != nil:
 			out.Error(err.Error())
-		case servedBytes >= maxServedBytes && (c[0].Flags.Has(command.DenyOOM) || c[0].info.Group == "stream"):
+		case servedBytes >= s.store.Capacity().LargestBytes() && (c[0].Flags.Has(command.DenyOOM) || c[0].info.Group == "stream"):
 			out.Error(errServedTooMuch.Error())
 		default:
 			if _, waits := s.run(c, w.DB, w.Args, &out); waits {

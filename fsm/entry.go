@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 
+	"holdfast/core"
 	"holdfast/core/wire"
 	"holdfast/fsm/batch"
 )
@@ -26,6 +27,7 @@ const (
 	OpEvict      Op = 3 // withdraws the waiters and subscribers of a member that has gone quiet
 	OpWallOffset Op = 4 // corrects wall time
 	OpMark       Op = 5 // names a position at which all members compare their state
+	OpCapacity   Op = 6 // records what the voters have room for
 )
 
 // An Entry is the content of one command entry of the Raft log.
@@ -38,6 +40,8 @@ type Entry struct {
 	Member       string // of OpEvict
 	WallOffsetUs int64  // of OpWallOffset
 	WallDoubtUs  int64  // likewise: see Machine.WallDoubtUs
+
+	Capacity core.Capacity // of OpCapacity
 }
 
 // A Part is a stretch of a batch. The batch applies with its last part.
@@ -77,6 +81,8 @@ func (e *Entry) Encode() []byte {
 		b = wire.AppendBytes(b, e.Member)
 	case OpWallOffset:
 		b = wire.AppendInt(wire.AppendInt(b, e.WallOffsetUs), e.WallDoubtUs)
+	case OpCapacity:
+		b = wire.AppendInt(wire.AppendInt(b, e.Capacity.DataBytes), e.Capacity.NodeBytes)
 	case OpTick, OpMark:
 	}
 	return b
@@ -99,6 +105,10 @@ func decodeEntry(data []byte) (Entry, error) {
 		e.Member = string(r.Bytes())
 	case OpWallOffset:
 		e.WallOffsetUs, e.WallDoubtUs = r.Int(), r.Int()
+	case OpCapacity:
+		if e.Capacity = (core.Capacity{DataBytes: r.Int(), NodeBytes: r.Int()}); min(e.Capacity.DataBytes, e.Capacity.NodeBytes) < 0 {
+			r.Fail()
+		}
 	case OpTick, OpMark:
 	default:
 		return Entry{}, fmt.Errorf("this build does not know its operation %d", e.Op)

@@ -90,6 +90,8 @@ func (m *Machine) apply(at Position, data []byte) error {
 		m.evict(entry.Member)
 	case OpMark:
 		m.observer.Marked(at.Index, m.Snapshot())
+	case OpCapacity:
+		m.state.SetCapacity(entry.Capacity)
 	case OpTick, OpWallOffset:
 	}
 	m.announceOutcomes()

@@ -36,11 +36,11 @@ const (
 )
 
 // run passes the commands of one run to do, and appends the run's result.
-func (r *runner) run(commands []byte, do func(wire.Command, *reply.Writer) step) (last step, err error) {
+func (r *runner) run(commands []byte, limitBytes int, do func(wire.Command, *reply.Writer) step) (last step, err error) {
 	start := len(r.out.Buf)
 	r.out.Buf = append(r.out.Buf, make([]byte, batch.ResultPrefixBytes)...)
 	in, ran := wire.NewReader(commands), 0
-	for in.More() && len(r.out.Buf) < min(start+runReplyBytes, batchReplyBytes) && r.out.Steps < batchSteps {
+	for in.More() && len(r.out.Buf) < min(start+runReplyBytes, limitBytes) && r.out.Steps < batchSteps {
 		if in.Command(&r.cmd); in.Err() != nil {
 			return last, in.Err()
 		}
@@ -90,7 +90,7 @@ func (m *Machine) applyBatch(row *member, number uint64, payload []byte) error {
 		}
 		run := batch.ReadRun(&in)
 		ticket.ID.Serial, ticket.WaitedMs = batch.Waiter(number, i), run.WaitedMs
-		if _, err := m.runner.run(run.Commands, apply); err != nil {
+		if _, err := m.runner.run(run.Commands, m.replyLimit(), apply); err != nil {
 			return err
 		}
 	}
@@ -127,7 +127,7 @@ func (r *Reader) Read(m *Machine, runs []byte, elapsedUs int64, seed uint64) (re
 	}
 	in := wire.NewReader(runs)
 	for in.More() {
-		if last, err := r.runner.run(batch.ReadRun(&in).Commands, read); err != nil || last == needsLog {
+		if last, err := r.runner.run(batch.ReadRun(&in).Commands, m.replyLimit(), read); err != nil || last == needsLog {
 			r.runner.take()
 			return nil, false, err
 		}

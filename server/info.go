@@ -120,6 +120,8 @@ func (r *report) memory() {
 		r.figure("used_memory_rss", size)
 		r.word("used_memory_rss_human", humanBytes(size))
 	}
+	r.figure("maxmemory", r.status.MaxMemoryBytes)
+	r.word("maxmemory_human", humanBytes(r.status.MaxMemoryBytes))
 	r.word("maxmemory_policy", evictionPolicy)
 }
 

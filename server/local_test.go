@@ -143,7 +143,7 @@ func TestWhatClientsSendWhileConnecting(t *testing.T) {
 		"CLUSTER SLOTS", "-ERR This instance has cluster support disabled",
 		"CONFIG GET save", array("save", ""),
 		"CONFIG GET APPEND* appendonly databases", array("appendfsync", "always", "appendonly", "yes", "databases", "16"),
-		"CONFIG GET max* timeout", array("maxclients", "5", "maxmemory-policy", "noeviction", "timeout", "0"),
+		"CONFIG GET max* timeout", array("maxclients", "5", "maxmemory", "0", "maxmemory-policy", "noeviction", "timeout", "0"),
 		"CONFIG GET nothing", "*0",
 		core.KeyspaceStats, "-ERR unknown command 'holdfast.keyspace', with args beginning with: ",
 	)

@@ -26,6 +26,7 @@ type setting struct {
 
 	read  func() wire.Command
 	write func(value []byte) wire.Command
+	check func(value []byte) error
 
 	figure      func(*Server) *atomic.Int64
 	least, most int64
@@ -38,6 +39,7 @@ var settings = []setting{
 	{name: "appendonly", fixed: "yes"},
 	{name: "databases", fixed: strconv.Itoa(wire.Databases)},
 	{name: "maxclients", figure: func(s *Server) *atomic.Int64 { return &s.maxClients }, least: 1, most: math.MaxUint32},
+	{name: "maxmemory", read: core.GetMaxMemory, write: core.SetMaxMemory, check: core.CheckMaxMemory},
 	{name: "maxmemory-policy", fixed: evictionPolicy},
 	{name: "notify-keyspace-events", read: core.GetNotifications, write: core.SetNotifications},
 	{name: "save", fixed: ""},
@@ -82,8 +84,8 @@ func (c *conn) configGet(args [][]byte) error {
 	return nil
 }
 
-// configSet changes all of the settings or none. Only the one that is
-// replicated can fail after the checks, so it goes first.
+// configSet changes all of the settings or none. Only the replicated one that
+// has no check can be refused after the checks, so it goes first.
 func (c *conn) configSet(args [][]byte) error {
 	values, err := namedSettings(args[2:])
 	if err != nil {
@@ -91,6 +93,11 @@ func (c *conn) configSet(args [][]byte) error {
 	}
 	figures := map[*atomic.Int64]int64{}
 	for _, v := range values {
+		if v.check != nil {
+			if err := v.check(v.text); err != nil {
+				return err
+			}
+		}
 		if v.figure == nil {
 			continue
 		}
@@ -103,6 +110,7 @@ func (c *conn) configSet(args [][]byte) error {
 		}
 		figures[v.figure(c.server)] = n
 	}
+	slices.SortStableFunc(values, func(a, b newValue) int { return int(bit(a.check != nil) - bit(b.check != nil)) })
 	for _, v := range values {
 		if v.write == nil {
 			continue

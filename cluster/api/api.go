@@ -93,4 +93,7 @@ type Status struct {
 	ElectionTimeout time.Duration
 	MemoryBytes     int64 // of this node's replica, by the state machine's own accounting
 	Counts
+
+	MaxMemoryBytes     int64 // 0 if there is no limit
+	SmallestVoterBytes int64 // its whole memory; 0 until that is known
 }

@@ -9,6 +9,7 @@ import (
 	"net/rpc"
 
 	"holdfast/cluster/peer"
+	"holdfast/core"
 )
 
 // A Method names a call together with the types that it takes and gives.
@@ -87,6 +88,7 @@ type Report struct {
 	LastTerm   uint64
 	ElapsedUs  int64 // zero if its clock is not running
 	WallUs     int64
+	Capacity   core.Capacity
 	// CallerAddr is the address at which it reaches the member that asked.
 	CallerAddr string
 	Service    Service

@@ -52,14 +52,14 @@ func (r *Reign) open() {
 	barrier := fsm.Entry{Op: fsm.OpTick}
 	// The last leader's waiters go before anything can be handed to them.
 	dead := func(m peer.Member) bool { return r.Peers.Health(m.ID).Dead() }
-	if r.await(r.Raft.Apply(barrier.Encode(), 0)) != nil || r.settleClock() != nil || r.evict(dead) != nil {
+	if r.await(r.Raft.Apply(barrier.Encode(), 0)) != nil || r.settleClock() != nil || r.evict(dead) != nil || r.tendCapacity() != nil {
 		r.end()
 		return
 	}
 	r.servingSince = time.Now()
 	close(r.serving)
 	go r.logDeadlines()
-	go r.every(time.Second, func() { _ = r.correctWallTime(clock.Tolerance) })
+	go r.every(time.Second, func() { _, _ = r.correctWallTime(clock.Tolerance), r.tendCapacity() })
 	go r.every(r.ElectionTimeout/5, r.tendMembers)
 	go r.evictTheAbsent()
 }

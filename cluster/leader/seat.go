@@ -19,6 +19,7 @@ import (
 	"holdfast/cluster/peer"
 	"holdfast/cluster/raftfix"
 	"holdfast/cluster/replica"
+	"holdfast/core"
 )
 
 // Config is the parts of a node that its leadership works with.
@@ -31,6 +32,7 @@ type Config struct {
 	Peers           *control.Peers
 	ElectionTimeout time.Duration
 	Silence         time.Duration // after which a member counts as gone
+	Capacity        core.Capacity // of this node
 	Logger          hclog.Logger
 }
 

@@ -4,11 +4,13 @@
 package pubsub
 
 import (
+	"errors"
 	"sync"
 	"time"
 
 	"holdfast/cluster/api"
 	"holdfast/core"
+	"holdfast/core/reply"
 	"holdfast/core/topics"
 	"holdfast/core/wire"
 )
@@ -97,7 +99,11 @@ func (h *Hub) isClosed() bool {
 }
 
 func (h *Hub) write(cmd wire.Command) error {
-	_, err := h.execute(api.Request{Commands: wire.AppendCommand(nil, cmd), Write: true})
+	result, err := h.execute(api.Request{Commands: wire.AppendCommand(nil, cmd), Write: true})
+	replies := wire.NewReader(result.Replies)
+	if answer := reply.Next(&replies); answer.Kind == reply.Error {
+		return errors.New(string(answer.Text))
+	}
 	return err
 }
 

@@ -33,6 +33,9 @@ type Progress struct {
 	LogEntries    uint64 // applied since the last snapshot began
 	LogBytes      int64  // of those entries
 	Counts        api.Counts
+
+	MaxMemoryBytes int64
+	Capacity       core.Capacity
 }
 
 // A Replica implements raft.BatchingFSM.
@@ -90,6 +93,7 @@ func (r *Replica) ApplyBatch(entries []*raft.Log) []any {
 	if r.machine != nil {
 		r.report(func(p *Progress) {
 			p.Applied, p.MemoryBytes = r.machine.Applied(), r.machine.MemoryBytes()
+			p.MaxMemoryBytes, p.Capacity = r.machine.MaxMemoryBytes(), r.machine.Capacity()
 			p.LogEntries, p.LogBytes = p.LogEntries+uint64(len(entries)), p.LogBytes+logBytes
 			p.recount(r.machine)
 		})
@@ -195,6 +199,7 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	r.report(func(p *Progress) {
 		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index, Counts: p.Counts}
 		p.recount(machine)
+		p.MaxMemoryBytes, p.Capacity = machine.MaxMemoryBytes(), machine.Capacity()
 	})
 	r.Loads.Add(1)
 	return nil

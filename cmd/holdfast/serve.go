@@ -69,6 +69,9 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if config.Capacity, err = s.claimMemory(); err != nil {
+		return err
+	}
 	node, err := cluster.Open(config)
 	if err != nil {
 		return err

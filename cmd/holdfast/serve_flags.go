@@ -46,6 +46,8 @@ type serveCmd struct {
 
 	sentinelFlags `group:"Sentinel"`
 
+	memoryFlags `group:"Memory"`
+
 	LogLevel  logLevel  `default:"info" placeholder:"LEVEL" help:"One of trace, debug, info, warn, error and off. Default: ${default}."`
 	LogFormat logFormat `default:"text" placeholder:"FORMAT" help:"Either text or json. Default: ${default}."`
 

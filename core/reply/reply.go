@@ -39,6 +39,8 @@ type Writer struct {
 	// Steps adds up the work of commands that can cost far more than their
 	// arguments and replies. It is the same on every replica.
 	Steps int
+	// LimitBytes is how large a handler may make its reply.
+	LimitBytes int
 }
 
 // OK writes the status "OK".

@@ -60,6 +60,15 @@ func (tx *Tx) Acquire(bid Bid) (token int64, granted bool, err error) {
 	return token, true, nil
 }
 
+// KnowsAttempt reports whether a bid is the retry of one that holds or stands in line.
+func (tx *Tx) KnowsAttempt(bid Bid) bool {
+	lock := tx.store.locks.Find(tx.db, bid.Lock)
+	if earlier := lock.OfAttempt(bid.Attempt); earlier != nil {
+		return earlier.Holds(tx.now.ElapsedUs)
+	}
+	return tx.store.waiters.Tagged(&waiters.Waiter{DB: tx.db, Space: lockSpace, Names: []string{bid.Lock}, Tag: bid.Attempt}) != nil
+}
+
 // Issued returns the token of the last grant that this command made, or 0.
 func (tx *Tx) Issued() int64 { return tx.issued }
 

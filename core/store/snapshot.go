@@ -11,7 +11,7 @@ import (
 // A snapshot is one stream (see package record): the time, the source of
 // chance and the latest version; for each database, its keys; the waiters; the
 // locks; the sequences; the requests; the scripts; the subscriptions and the classes of events
-// that they get; and what WATCH needs to know of deletions and swaps.
+// that they get; the memory budget; and what WATCH needs to know of deletions and swaps.
 // A key is its name, its kind, its version, its deadline and its value.
 
 // Frozen is the store as it once was. It may be used beside anything.
@@ -47,6 +47,7 @@ func (f *Frozen) Records() iter.Seq[[]byte] {
 		c.scripts.Encode(out)
 		c.topics.Encode(out)
 		out.Uint(uint64(c.notifying))
+		c.budget.encode(out)
 		c.deleted.Encode(out)
 		for _, version := range c.swappedAt {
 			out.Uint(version)
@@ -99,6 +100,7 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 	notifying := in.Uint()
 	in.Require(notifying <= allEventClasses)
 	s.notifying = EventClass(notifying)
+	s.budget.decode(in)
 	s.deleted.Decode(in)
 	for db := range s.swappedAt {
 		s.swappedAt[db] = in.Uint()

@@ -44,6 +44,7 @@ type contents struct {
 	topics    topics.Table
 	scripts   cache.Table
 	notifying EventClass
+	budget    budget
 	deleted   deletions.Record       // bounded, and not accounted
 	swappedAt [wire.Databases]uint64 // the version of each database's latest SWAPDB
 }

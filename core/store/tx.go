@@ -37,6 +37,9 @@ func (tx *Tx) Put(name string, c value.Collection) error {
 		return nil
 	}
 	tx.settle()
+	if err := tx.AffordValue(tx.db, name, c.Bytes()); err != nil {
+		return err
+	}
 	tx.put(tx.db, valueKey(name, c, Never))
 	return nil
 }

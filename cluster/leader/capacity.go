@@ -1,0 +1,33 @@
+package leader
+
+import (
+	"holdfast/core"
+	"holdfast/fsm"
+)
+
+// tendCapacity logs what all voters have room for, if that has changed. While
+// there is a voter that this node has never heard, it can only fall.
+func (r *Reign) tendCapacity() error {
+	var logged core.Capacity
+	if err := r.Replica.View(func(m *fsm.Machine) error {
+		logged = m.Capacity()
+		return nil
+	}); err != nil {
+		return err
+	}
+	least := r.Capacity
+	for _, voter := range r.roster().Voters {
+		switch health := r.Peers.Health(voter.ID); {
+		case voter.ID == r.self.ID:
+		case health.Self.ID == voter.ID:
+			least = least.Least(health.Capacity)
+		default:
+			least = least.Least(logged)
+		}
+	}
+	if least == logged {
+		return nil
+	}
+	r.Logger.Info("recording the voters' memory", "smallest-bytes", least.NodeBytes, "room-for-data-bytes", least.DataBytes)
+	return r.commit(fsm.Entry{Op: fsm.OpCapacity, Capacity: least})
+}

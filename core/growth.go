@@ -1,0 +1,162 @@
+package core
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"holdfast/core/command"
+	"holdfast/core/reply"
+	"holdfast/core/store"
+	"holdfast/core/wire"
+)
+
+var (
+	errOutOfMemory        = store.ErrOutOfMemory
+	errTransactionOOM     = errors.New("EXECABORT Transaction discarded because of: " + errOutOfMemory.Error())
+	errValueTooLargeToFit = errors.New("ERR the string would exceed the limit of an eighth of the smallest voter's memory")
+)
+
+// A growth says how a request can add to the data, and so when it is refused.
+type growth int
+
+const (
+	// noGrowth is never refused. It adds nothing, or a deadline to a key.
+	noGrowth growth = iota
+	// incidentalGrowth is the bookkeeping of a request that is there to move or
+	// consume data. It may use the reserve above maxmemory.
+	incidentalGrowth
+	// plainGrowth is refused past maxmemory.
+	plainGrowth
+)
+
+// elementBytes is about the most that is accounted for an argument besides its text.
+const elementBytes = 40
+
+// A headroom is what the request under way may do about maxmemory.
+type headroom struct {
+	// full is set if the request began past maxmemory, until it has written. As in
+	// Redis, a transaction or script that has begun to write gets to finish.
+	full   bool
+	writes uint64 // counts the write handlers that have succeeded
+}
+
+func (h *headroom) noteWrite() { h.full, h.writes = false, h.writes+1 }
+
+// admit decides whether a handler may run. Those that can add much
+// more than their arguments hold also ask Tx.Afford.
+func (s *State) admit(spec *spec, args []string) error {
+	fits := s.fits(args)
+	if fits && !s.headroom.full {
+		return nil
+	}
+	if g := growthOf(&s.tx, spec, args); g == plainGrowth || g == incidentalGrowth && !fits {
+		return errOutOfMemory
+	}
+	return nil
+}
+
+// fits reports whether the arguments could be kept without passing the ceiling.
+func (s *State) fits(args []string) bool { return keptBytes(args) <= s.store.SpareBytes() }
+
+// mayWait reports whether there is room for a waiter, and for its place in each line.
+func (s *State) mayWait(wait store.Wait, args []string) bool {
+	const lineBytes = 144
+	return wait.TimeoutMs == store.NoWait || keptBytes(args)+int64(lineBytes*len(wait.Names)) <= s.store.SpareBytes()
+}
+
+func keptBytes(args []string) (bytes int64) {
+	for _, arg := range args {
+		bytes += int64(elementBytes + len(arg))
+	}
+	return bytes
+}
+
+func growthOf(tx *store.Tx, spec *spec, args []string) growth {
+	switch spec.Name {
+	case onceName:
+		if tx.Recall(args[1]) != nil {
+			return noGrowth
+		}
+		return incidentalGrowth
+	case "rename", "renamenx", "smove", "xreadgroup", "xclaim", "xautoclaim":
+		return incidentalGrowth
+	}
+	if spec.Flags.Has(command.DenyOOM) && !addsNothing(tx, spec, args) {
+		return plainGrowth
+	}
+	return noGrowth
+}
+
+// addsNothing knows the uses of growing commands that only read, or that renew
+// or release a lock, be it one that a client library has built from a key.
+func addsNothing(tx *store.Tx, spec *spec, args []string) bool {
+	switch spec.Name {
+	case "sort":
+		return !slices.ContainsFunc(args[2:], func(arg string) bool { return is(arg, "store") })
+	case "lock.acquire":
+		bid, _, err := parseBid(args, tx.Now())
+		return err == nil && tx.KnowsAttempt(bid)
+	case "set": // a new deadline for the same value
+		old, found, _ := tx.Text(args[1])
+		return len(args) > 3 && found && old.Len() == len(args[2]) && old.String() == args[2]
+	case "hincrby": // one hold less of a lock that nests
+		hash, _ := tx.Hash(args[1])
+		count, found := hash.Get(args[2])
+		return found && args[3] == "-1" && !strings.HasPrefix(count, "-") && count != "0"
+	}
+	return false
+}
+
+// admitTransaction refuses a transaction as a whole, so that it does not meet
+// maxmemory half-way. The commands are well-formed.
+func (d direct) admitTransaction(commands []byte, argCount int) error {
+	fits := int64(len(commands)+argCount*elementBytes) <= d.store.SpareBytes()
+	if fits && !d.headroom.full {
+		return nil
+	}
+	var cmd wire.Command
+	var args borrowedArgs
+	for in := wire.NewReader(commands); in.More(); args.release() {
+		in.Command(&cmd)
+		if g := d.growthOfRequest(cmd.DB, args.borrow(cmd.Args)); g == plainGrowth || g == incidentalGrowth && !fits {
+			return errTransactionOOM
+		}
+	}
+	return nil
+}
+
+// growthOfRequest looks inside wrappers, as far as they would run anything.
+func (d direct) growthOfRequest(db int, args []string) (most growth) {
+	c, err := d.resolve(d.chain[:], args)
+	if err != nil {
+		return noGrowth
+	}
+	d.tx.Begin(d.store, db)
+	for _, spec := range c {
+		g := growthOf(&d.tx, spec, args)
+		if spec.Name == onceName && g == noGrowth {
+			break
+		}
+		most, args = max(most, g), args[spec.Keys.CommandAt:]
+	}
+	return most
+}
+
+// runUnlessFull is run, and reports false if the command was refused for want
+// of memory before it had changed anything.
+func (w wrapped) runUnlessFull(out *reply.Writer) (ran bool) {
+	start, writes := len(out.Buf), w.state.headroom.writes
+	w.run(out)
+	in := wire.NewReader(out.Buf[start:])
+	e := reply.Next(&in)
+	return e.Kind != reply.Error || w.state.headroom.writes != writes || !strings.HasPrefix(borrow(e.Text), "OOM ")
+}
+
+// affordText checks that a string may grow from one length to another.
+func affordText(tx *store.Tx, from, to int) error {
+	if to > from && to > tx.LargestBytes() {
+		return errValueTooLargeToFit
+	}
+	return tx.Afford(int64(to - from))
+}
