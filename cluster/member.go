@@ -18,6 +18,7 @@ import (
 	"holdfast/cluster/leader"
 	"holdfast/cluster/peer"
 	"holdfast/cluster/raftfix"
+	"holdfast/fsm"
 	"holdfast/fsm/batch"
 )
 
@@ -46,6 +47,7 @@ func (n *Node) startMember() (*member, error) {
 		ID: raft.ServerID(n.self.ID), ElectionTimeout: n.config.ElectionTimeout * 3 / 2,
 		FSM: n.replica, Logs: n.log, Stable: n.log, Snapshots: n.snapshots,
 		Stream: n.network.RaftStream(), Founders: founders, Logger: n.config.Logger.Named("raft"),
+		AppendEntries: int(n.config.Capacity.NodeBytes / 64 / fsm.MaxPartBytes),
 	})
 	if err != nil {
 		return nil, err

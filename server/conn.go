@@ -11,6 +11,7 @@ import (
 	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/wire"
+	"holdfast/server/allowance"
 	"holdfast/server/resp"
 	"holdfast/server/sentinel"
 )
@@ -35,6 +36,7 @@ type conn struct {
 	subscriber api.Subscriber
 	backup     *backupStream
 
+	share  allowance.Share // for the buffers below
 	in     input
 	parser resp.Parser
 	run    run
@@ -70,6 +72,7 @@ func newConn(s *Server, sock *socket, id int64) *conn {
 	c.parser.Limits = resp.Limits{ValueBytes: s.config.MaxValueBytes, RequestBytes: s.config.MaxRequestBytes}
 	c.profile.connected = s.uptime()
 	c.profile.active.Store(int64(c.profile.connected))
+	c.openAccount()
 	c.publish()
 	c.logOut()
 	return c
@@ -85,7 +88,7 @@ func (c *conn) logOut() {
 
 // trust lets the client use every command, up to the full limits.
 func (c *conn) trust() {
-	c.parser.Stranger, c.socket.backlogLimit = false, c.server.config.MaxRequestBytes
+	c.parser.Stranger, c.socket.backlogLimit = false, min(c.server.config.MaxRequestBytes, int(c.server.config.MemoryBytes/buffersDivisor))
 }
 
 func (c *conn) loggedIn() bool { return !c.parser.Stranger }
@@ -103,8 +106,11 @@ func (c *conn) serve() {
 			c.server.noteHTTP(c.socket.conn.RemoteAddr())
 		}
 		c.renderError(refusal)
-		c.flush()
+	} else if errors.Is(c.err, errHoarding) {
+		c.renderError(errHoarding)
 	}
+	c.flush()
+	c.dropBuffers()
 	if c.pushes != nil {
 		c.pushes.close()
 	}
@@ -129,8 +135,7 @@ func (c *conn) fail(err error) {
 // serveOnce reads once, and answers what that completes.
 func (c *conn) serveOnce() {
 	c.shrinkWhenDue()
-	n, err := c.socket.read(c.in.room(c.parser.DeclaredBytes()))
-	c.in.received(n)
+	n, err := c.receive()
 	c.fail(err)
 	if n > 0 {
 		c.profile.active.Store(int64(c.server.uptime()))
@@ -264,7 +269,12 @@ func (c *conn) renderNext(r *wire.Reader) {
 		c.out = c.out[:start]
 		c.fail(err)
 	}
-	if len(c.out) >= flushBytes {
+	c.flushIfLarge()
+}
+
+// flushIfLarge waits for a run's end: a stalled write must not keep the results of a whole batch in memory.
+func (c *conn) flushIfLarge() {
+	if len(c.out) >= flushBytes && c.run.empty() {
 		c.flush()
 	}
 }
@@ -277,11 +287,12 @@ func (c *conn) flush() {
 
 // write sends the pushes that wait, and then the replies.
 func (c *conn) write() {
+	c.share.Set(c.bufferBytes())
 	c.socket.beginWrite()
-	if c.pushes == nil {
+	if c.pushes == nil && len(c.out) <= maxChunkBytes {
 		c.fail(c.socket.send(c.out))
 	} else {
-		c.fail(c.pushes.sendReplies(c.out, c.protocol))
+		c.fail(c.pushQueue().sendReplies(c.out, c.protocol))
 	}
 	c.socket.endReadAhead()
 	c.out = c.out[:0]

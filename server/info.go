@@ -123,6 +123,8 @@ func (r *report) memory() {
 	r.figure("maxmemory", r.status.MaxMemoryBytes)
 	r.word("maxmemory_human", humanBytes(r.status.MaxMemoryBytes))
 	r.word("maxmemory_policy", evictionPolicy)
+	r.figure("total_system_memory", r.of.config.MemoryBytes)
+	r.figure("mem_clients_normal", int64(r.of.buffers.UsedBytes()))
 }
 
 func (r *report) persistence() { r.figure("loading", bit(r.status.Loading)) }
@@ -135,6 +137,7 @@ func (r *report) stats() {
 	r.figure("total_net_input_bytes", stats.inputBytes.Load())
 	r.figure("total_net_output_bytes", stats.outputBytes.Load())
 	r.figure("rejected_connections", stats.rejected.Load())
+	r.figure("evicted_clients", stats.evicted.Load())
 	r.figure("expired_keys", max(r.status.ExpiredKeys-stats.expiredBefore.Load(), 0))
 	r.figure("pubsub_channels", r.status.Channels)
 	r.figure("pubsub_patterns", r.status.Patterns)

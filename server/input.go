@@ -19,18 +19,26 @@ func (in *input) unparsed() []byte { return in.buf[in.start:] }
 // declaredBytes is the size that the unfinished frame claims. It only ever
 // holds growth back: memory follows the bytes that really came.
 func (in *input) room(declaredBytes int) []byte {
-	size, kept := cap(in.buf), len(in.unparsed())
-	switch {
-	case size == 0:
-		in.resize(smallBufferBytes)
-	case len(in.buf) == size && size < maxReadBytes:
-		in.resize(4 * size)
-	case kept == size:
-		in.resize(min(4*size, max(size+size/2, declaredBytes+smallBufferBytes)))
-	case in.start > 0:
+	if size := in.nextSize(declaredBytes); size > cap(in.buf) {
+		in.resize(size)
+	} else if in.start > 0 {
 		in.buf, in.start = in.buf[:copy(in.buf, in.unparsed())], 0
 	}
 	return in.buf[len(in.buf):cap(in.buf)]
+}
+
+// nextSize returns the size that room would give the buffer.
+func (in *input) nextSize(declaredBytes int) int {
+	switch size := cap(in.buf); {
+	case size == 0:
+		return smallBufferBytes
+	case len(in.buf) == size && size < maxReadBytes:
+		return 4 * size
+	case len(in.unparsed()) == size:
+		return min(4*size, max(size+size/2, declaredBytes+smallBufferBytes))
+	default:
+		return size
+	}
 }
 
 // received adds n bytes that were read into the room.

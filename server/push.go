@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"sync"
 
 	"holdfast/core/reply"
@@ -30,7 +31,7 @@ type pushQueue struct {
 	socket *socket
 
 	mu          sync.Mutex
-	waiting     []push
+	waiting     []queuedPush
 	unreadBytes int  // of those waiting and those being written
 	sending     bool // the goroutine runs
 	closed      bool
@@ -48,29 +49,38 @@ func (c *conn) pushQueue() *pushQueue {
 }
 
 func (q *pushQueue) add(p push) {
+	if overflowed := q.enqueue(p); overflowed != nil && overflowed.close() {
+		overflowed.socket.stats.overflowed.Add(1)
+		overflowed.socket.kill()
+	}
+}
+
+// enqueue returns the queue, this or another, that now has too many unread pushes.
+func (q *pushQueue) enqueue(p push) (overflowed *pushQueue) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.closed {
-		return
+		return nil
 	}
 	if q.unreadBytes += p.textBytes() + pushOverheadBytes; q.unreadBytes > maxUnreadBytes {
-		q.closed, q.waiting = true, nil
-		q.socket.stats.overflowed.Add(1)
-		q.socket.kill()
-		return
+		return q
 	}
-	q.waiting = append(q.waiting, p)
+	queued, overflowed := q.socket.pushMemory.charge(q, p)
+	q.waiting = append(q.waiting, queued)
 	if !q.sending {
 		q.sending = true
 		go q.keepSending()
 	}
+	return overflowed
 }
 
 // close drops the pushes that wait, and any that come.
-func (q *pushQueue) close() {
+func (q *pushQueue) close() (wasOpen bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.closed, q.waiting = true, nil
+	q.socket.pushMemory.refund(q, q.waiting)
+	wasOpen, q.closed, q.waiting = !q.closed, true, nil
+	return wasOpen
 }
 
 func (q *pushQueue) keepSending() {
@@ -101,7 +111,12 @@ func (q *pushQueue) sendReplies(replies []byte, protocol resp.Protocol) error {
 		return err
 	}
 	q.protocol = protocol
-	return q.socket.send(replies)
+	for piece := range slices.Chunk(replies, maxChunkBytes) { // so that a slow reader's progress shows
+		if err := q.socket.send(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (q *pushQueue) sendWaiting() error {
@@ -112,9 +127,14 @@ func (q *pushQueue) sendWaiting() error {
 
 	var w reply.Writer
 	var out []byte
-	counted := 0
+	counted, sent, share := 0, 0, q.socket.account.Share()
+	defer share.Set(0)
+	defer func() { q.socket.pushMemory.refund(q, pushes[sent:]) }()
 	for i, p := range pushes {
-		w.Buf, pushes[i] = w.Buf[:0], nil
+		if !share.Await(max(cap(w.Buf), p.textBytes())+max(cap(out), len(out)+p.textBytes()), q.socket.open) {
+			return errKilled
+		}
+		w.Buf = w.Buf[:0]
 		p.write(&w)
 		out = resp.RenderPush(out, w.Buf, q.protocol)
 		counted += p.textBytes() + pushOverheadBytes
@@ -127,7 +147,8 @@ func (q *pushQueue) sendWaiting() error {
 		q.mu.Lock()
 		q.unreadBytes -= counted
 		q.mu.Unlock()
-		out, counted = out[:0], 0
+		q.socket.pushMemory.refund(q, pushes[sent:i+1])
+		out, counted, sent = out[:0], 0, i+1
 	}
 	return nil
 }

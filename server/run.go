@@ -116,6 +116,7 @@ func (c *conn) finishRun() {
 		}
 	}
 	c.run.reset()
+	c.flushIfLarge()
 }
 
 // execute sends the run from command first on, and returns the first that is
@@ -123,7 +124,7 @@ func (c *conn) finishRun() {
 func (c *conn) execute(first int) (next int) {
 	c.publish()
 	began := c.server.uptime()
-	result, err := c.server.backend.Execute(c.run.from(first))
+	result, err := c.fetch(c.run.from(first))
 	if err != nil {
 		c.stranded = errors.Is(err, api.ErrTryAgain)
 		result = failure(err, len(c.run.steps)-first)
@@ -142,7 +143,7 @@ func (c *conn) execute(first int) (next int) {
 			c.render(c.run.asidesAfter(next))
 		}
 	}
-	if result.Waiter != nil && c.await(result.Waiter, c.run.steps[first+result.Ran].tally) {
+	if result.Replies = nil; result.Waiter != nil && c.await(result.Waiter, c.run.steps[first+result.Ran].tally) {
 		c.render(c.run.asidesAfter(next))
 		next++
 	}

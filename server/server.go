@@ -26,6 +26,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"holdfast/cluster/api"
+	"holdfast/server/allowance"
 	"holdfast/server/sentinel"
 )
 
@@ -54,9 +55,10 @@ type Config struct {
 	Version  string // Holdfast's, for INFO
 	Logger   hclog.Logger
 
-	MaxClients      int // at the start; default 10,000
-	MaxValueBytes   int // default 512 MiB
-	MaxRequestBytes int // of one command or transaction, and of the input that piles up behind a stalled one; default 1 GiB
+	MemoryBytes     int64 // of the node, which bounds what its clients may hold
+	MaxClients      int   // at the start; default 10,000, memory allowing
+	MaxValueBytes   int   // default 512 MiB
+	MaxRequestBytes int   // of one command or transaction, and of the input that piles up behind a stalled one; default 1 GiB
 }
 
 // A Server serves Redis clients.
@@ -72,6 +74,8 @@ type Server struct {
 	monitors   monitors
 	maxClients atomic.Int64
 	backups    atomic.Int64 // under way
+	buffers    *allowance.Pool
+	pushMemory pushMemory
 
 	// Shutdown cancels draining when it begins, and alive when it ends.
 	draining, alive context.Context
@@ -99,7 +103,8 @@ const (
 // New returns a server that listens nowhere yet.
 func New(config Config, backend Backend) *Server {
 	config.Logger = cmp.Or(config.Logger, hclog.NewNullLogger())
-	config.MaxClients = cmp.Or(config.MaxClients, 10_000)
+	config.MemoryBytes = cmp.Or(config.MemoryBytes, unlimitedBytes)
+	config.MaxClients = cmp.Or(config.MaxClients, int(min(10_000, config.MemoryBytes/bytesPerClient)))
 	config.MaxValueBytes = cmp.Or(config.MaxValueBytes, 512<<20)
 	config.MaxRequestBytes = cmp.Or(config.MaxRequestBytes, 1<<30)
 	var runID [20]byte
@@ -108,6 +113,8 @@ func New(config Config, backend Backend) *Server {
 		config: config, backend: backend, started: time.Now(), runID: hex.EncodeToString(runID[:]),
 		refusals: make(chan struct{}, maxRefusals), conns: map[int64]*conn{}, handlers: handlers(),
 	}
+	s.buffers = allowance.NewPool(int(config.MemoryBytes/buffersDivisor), hoardingPatience)
+	s.pushMemory = pushMemory{limitBytes: int(config.MemoryBytes / pushesDivisor), behind: map[*pushQueue]int{}}
 	s.stats.tallies = newTallies()
 	s.maxClients.Store(int64(config.MaxClients))
 	s.slowLog.thresholdUs.Store(defaultSlowUs)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"holdfast/server/allowance"
 	"holdfast/server/resp"
 )
 
@@ -26,11 +27,16 @@ type socket struct {
 	stats    *stats
 	stopping atomic.Bool
 	killed   atomic.Bool
+	evicted  atomic.Bool
+
+	account    *allowance.Account
+	pushMemory *pushMemory
 
 	// These are the read-ahead goroutine's for as long as it runs.
 	backlog      net.Buffers // read ahead, and not yet handed out
 	backlogBytes int
 	backlogLimit int
+	backlogShare allowance.Share
 	cut          error // why input is being dropped from the backlog's end on
 	ended        error // why no more input will come
 
@@ -59,7 +65,7 @@ const (
 var errStoppedReading = errors.New("the server is stopping")
 
 func newSocket(conn net.Conn, stats *stats) *socket {
-	s := &socket{conn: conn, stats: stats}
+	s := &socket{conn: conn, stats: stats, account: new(allowance.Account)}
 	s.stallTimer = time.AfterFunc(stallCheckPeriod, s.checkStall)
 	return s
 }
@@ -67,11 +73,14 @@ func newSocket(conn net.Conn, stats *stats) *socket {
 // read returns the next input. It returns 0 and no error if it was woken.
 func (s *socket) read(p []byte) (int, error) {
 	switch {
+	case s.evicted.Load():
+		return 0, errHoarding
 	case s.backlogBytes > 0:
 		n, _ := s.backlog.Read(p)
 		if s.backlogBytes -= n; s.backlogBytes == 0 {
 			s.backlog = nil
 		}
+		s.backlogShare.Set(s.backlogBytes)
 		return n, nil
 	case s.cut != nil:
 		return 0, s.cut
@@ -85,7 +94,9 @@ func (s *socket) read(p []byte) (int, error) {
 
 // receive reads once from the network.
 func (s *socket) receive(p []byte) int {
+	s.account.BeginTransfer()
 	n, err := s.conn.Read(p)
+	s.account.EndTransfer(n * int(bit(s.cut == nil)))
 	s.stats.inputBytes.Add(int64(n))
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		s.conn.SetReadDeadline(time.Time{})
@@ -127,7 +138,9 @@ func (s *socket) send(p []byte) error {
 	if len(p) == 0 {
 		return nil
 	}
+	s.account.BeginTransfer()
 	n, err := s.conn.Write(p)
+	s.account.EndTransfer(n)
 	s.stats.outputBytes.Add(int64(n))
 	return err
 }
@@ -182,6 +195,9 @@ func (s *socket) readAhead() {
 		if s.cut == nil && s.stopping.Load() {
 			s.cut = errStoppedReading
 		}
+		if s.cut == nil && !s.awaitBacklogRoom() {
+			continue
+		}
 		last := s.lastChunk()
 		n := s.receive((*last)[len(*last):cap(*last)])
 		if s.cut == nil && n > 0 && s.backlogBytes >= s.backlogLimit {
@@ -207,6 +223,7 @@ func (s *socket) lastChunk() *[]byte {
 func (s *socket) closeGently(limit time.Duration) {
 	defer s.close()
 	s.backlog = nil
+	s.backlogShare.Set(0)
 	if half, ok := s.conn.(interface{ CloseWrite() error }); ok {
 		_ = half.CloseWrite()
 	}

@@ -25,6 +25,7 @@ type stats struct {
 	errors                            errorCounts
 	pace                              pace         // of commands
 	expiredBefore                     atomic.Int64 // keys, at the last reset
+	evicted                           atomic.Int64 // clients, for hoarding buffers
 }
 
 // A tally counts the uses of one command.
@@ -47,7 +48,7 @@ func newTallies() map[*command.Info]*tally {
 }
 
 func (s *stats) reset() {
-	zero(&s.accepted, &s.rejected, &s.overflowed, &s.commands, &s.inputBytes, &s.outputBytes)
+	zero(&s.accepted, &s.rejected, &s.overflowed, &s.evicted, &s.commands, &s.inputBytes, &s.outputBytes)
 	for _, t := range s.tallies {
 		zero(&t.calls, &t.nanos, &t.rejected, &t.failed)
 		t.latency.Reset()

@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"holdfast/core"
@@ -101,7 +102,7 @@ func (c *conn) queue(info *command.Info, args [][]byte) {
 		c.reject(info, errNotAtomic)
 		return
 	case t.refused:
-	case t.bytes()+size > c.server.config.MaxRequestBytes:
+	case t.bytes()+size > c.server.requestLimit(t.bytes()+size):
 		c.reject(info, c.errTransactionTooLarge())
 		return
 	default:
@@ -125,7 +126,7 @@ func (t *transaction) add(of *tally, args [][]byte) {
 }
 
 func (c *conn) errTransactionTooLarge() error {
-	return fmt.Errorf("ERR the transaction and its watched keys exceed the limit of %d bytes", c.server.config.MaxRequestBytes)
+	return fmt.Errorf("ERR the transaction and its watched keys exceed the limit of %d bytes", c.server.requestLimit(math.MaxInt))
 }
 
 func (c *conn) multi([][]byte) error {
@@ -162,7 +163,7 @@ func (c *conn) takeWatches(replies *wire.Reader) {
 	case e.Kind != reply.Bulk:
 		c.tx.unguarded = true
 		w.Error(string(e.Text))
-	case c.tx.bytes()+len(e.Text) > c.server.config.MaxRequestBytes:
+	case c.tx.bytes()+len(e.Text) > c.server.requestLimit(c.tx.bytes()+len(e.Text)):
 		c.tx.unguarded = true
 		w.Error(c.errTransactionTooLarge().Error())
 	default:
@@ -231,9 +232,9 @@ func (c *conn) execAlone(t *transaction) error {
 		if of.info.Flags.Has(command.Local) {
 			local.Command(&cmd)
 			c.call(of.info, cmd.Args)
-			if len(c.local.Buf) > c.server.config.MaxRequestBytes && len(c.local.Buf)-start > longReplyBytes {
+			if limit := c.server.requestLimit(len(c.local.Buf)); len(c.local.Buf) > limit && len(c.local.Buf)-start > longReplyBytes {
 				c.local.Buf = c.local.Buf[:start]
-				c.local.Error(fmt.Sprintf("ERR the transaction's replies exceed the limit of %d bytes; this command ran, but its reply is left out", c.server.config.MaxRequestBytes))
+				c.local.Error(fmt.Sprintf("ERR the transaction's replies exceed the limit of %d bytes; this command ran, but its reply is left out", limit))
 			}
 			c.server.stats.errors.count(c.local.Buf[start:])
 			continue

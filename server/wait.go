@@ -71,6 +71,7 @@ func (c *conn) await(waiter api.Waiter, of *tally) (answered bool) {
 	if c.flush(); c.err == nil {
 		if c.hasLargeBuffer() {
 			c.shrink()
+			c.share.Set(c.bufferBytes())
 		}
 		c.fail(c.watch(waiter))
 	}

@@ -51,6 +51,8 @@ type Seat struct {
 	// turns makes one member's batches enter the log one after the other, even
 	// across sessions and reigns: a stray part would discard the batch it cuts into.
 	turns map[peer.ID]*sync.Mutex
+	// largeTurn does the same for all large batches, whose parts every node keeps until the last.
+	largeTurn sync.Mutex
 }
 
 // NewSeat returns a Seat whose reigns end with ctx at the latest.

@@ -84,6 +84,10 @@ func (s *Session) HeardAt() time.Time { return time.Now() }
 func (s *Session) Propose(number uint64, payload []byte) error {
 	s.turn.Lock()
 	defer s.turn.Unlock()
+	if len(payload) > partsInFlight*fsm.MaxPartBytes {
+		s.reign.largeTurn.Lock()
+		defer s.reign.largeTurn.Unlock()
+	}
 	var window [partsInFlight]raft.ApplyFuture
 	for part := range fsm.Parts(s.origin, number, payload) {
 		slot := &window[part.Offset/fsm.MaxPartBytes%partsInFlight]

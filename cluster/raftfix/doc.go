@@ -27,6 +27,7 @@
 //	waiting.go     The backoff to a dead follower grows to 10 s.
 //	tell.go        A follower hears of a commit only with the next append, and its subscribers wait.
 //	pieces.go      An append has no limit in bytes.
+//	backlog.go     Committed entries wait in memory to be applied, whatever their size.
 //	stall.go       A leader whose disk hangs keeps sending heartbeats.
 //	stream.go      A stale pooled connection costs an election; calls to a silent peer outlast Shutdown.
 //	campaign.go    TimeoutNow makes a candidate of a learner, and deposes a leader.

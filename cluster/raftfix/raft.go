@@ -29,12 +29,18 @@ type Config struct {
 	// Founders, if set, is the first configuration of a node that has neither log nor snapshot.
 	Founders []raft.Server
 	Logger   hclog.Logger // may be nil
+	// AppendEntries, if set, lowers maxAppendEntries for a node with little memory.
+	AppendEntries int
 }
 
 // maxAppendEntries sets how many entries a follower far behind gets per sync.
 // Raft allocates that many pointers for every append, and loads that many
 // entries whatever their size.
 const maxAppendEntries = 128
+
+func (c Config) appendEntries() int {
+	return min(cmp.Or(c.AppendEntries, maxAppendEntries), maxAppendEntries)
+}
 
 func (c Config) raftConfig() *raft.Config {
 	return &raft.Config{
@@ -46,7 +52,7 @@ func (c Config) raftConfig() *raft.Config {
 		LeaderLeaseTimeout: c.ElectionTimeout,
 		// An idle leader sends an empty append this often.
 		CommitTimeout:    c.ElectionTimeout / 4,
-		MaxAppendEntries: maxAppendEntries,
+		MaxAppendEntries: c.appendEntries(),
 		BatchApplyCh:     true,
 		// Snapshots are taken by Compact alone.
 		SnapshotInterval:  24 * time.Hour,
@@ -108,9 +114,10 @@ func (r *Raft) start() (err error) {
 	if err := bootstrap(config, r.log, stable, snapshots, r.transport, r.config.Founders); err != nil {
 		return err
 	}
-	halt := new(halter)
+	halt, pace := new(halter), &backlog{node: r}
+	machine, log := pacingFSM{guardedFSM{r.config.FSM, r.log}, pace}, pacedLog{haltingLog{r.log, halt}, pace}
 	err = halt.run(func() (err error) {
-		r.Raft, err = raft.NewRaft(config, guardedFSM{r.config.FSM, r.log}, haltingLog{r.log, halt}, haltingStable{stable, halt}, snapshots, r.transport)
+		r.Raft, err = raft.NewRaft(config, machine, log, haltingStable{stable, halt}, snapshots, r.transport)
 		return err
 	})
 	if err != nil {

@@ -180,7 +180,7 @@ func (s *memorySink) Close() error {
 
 // tape is a state machine whose state is all its commands, joined.
 type tape struct {
-	onPersist hook
+	onPersist, onApply hook
 
 	mu   sync.Mutex
 	text strings.Builder
@@ -195,6 +195,7 @@ func (t *tape) String() string {
 func (t *tape) Apply(entry *raft.Log) any { return t.ApplyBatch([]*raft.Log{entry})[0] }
 
 func (t *tape) ApplyBatch(entries []*raft.Log) []any {
+	_ = t.onApply.run()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, entry := range entries {

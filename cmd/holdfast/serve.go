@@ -76,7 +76,7 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	clients := server.New(server.Config{Password: password, Version: version, Logger: logger}, node)
+	clients := server.New(server.Config{Password: password, Version: version, Logger: logger, MemoryBytes: config.Capacity.NodeBytes}, node)
 	logger.Info("listening", "version", version, "id", node.Status().ID, "clients", s.Listen, "peers", config.PeerListen, "dir", s.Dir)
 	if httpListener != nil {
 		defer serveHTTP(httpListener, secure, node, clients, logger)()

@@ -97,6 +97,12 @@ func (p *Parser) Next(input []byte) (args [][]byte, size int, err error) {
 // DeclaredBytes returns the least size that the incomplete frame claims to have.
 func (p *Parser) DeclaredBytes() int { return p.frame.next }
 
+// ClaimedBytes returns how much of Limits.RequestBytes the incomplete frame claims.
+func (p *Parser) ClaimedBytes() int { return p.frame.next + p.frame.count*argOverheadBytes }
+
+// RoomBytes returns the memory that Release would give back.
+func (p *Parser) RoomBytes() int { return cap(p.args) * argOverheadBytes }
+
 // Release lets go of the last arguments and their room.
 func (p *Parser) Release() { p.args = nil }
 
@@ -166,7 +172,7 @@ func (p *Parser) checkValues(input []byte) (whole bool, err error) {
 }
 
 func (p *Parser) checkSize() error {
-	if p.frame.next+p.frame.count*argOverheadBytes > p.Limits.RequestBytes {
+	if p.ClaimedBytes() > p.Limits.RequestBytes {
 		return ProtocolError(fmt.Sprintf("the request exceeds the limit of %d bytes, counting %d more for each argument",
 			p.Limits.RequestBytes, argOverheadBytes))
 	}

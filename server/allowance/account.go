@@ -1,0 +1,88 @@
+package allowance
+
+import "sync/atomic"
+
+// FreeBytes is the size up to which a share costs nothing, and takes no lock.
+const FreeBytes = 32 << 10
+
+// An Account is one client's standing with a Pool. It is safe for concurrent use.
+type Account struct {
+	pool    *Pool
+	onEvict func()
+
+	transfers  atomic.Int32 // under way
+	movedBytes atomic.Int64
+
+	// These are under pool.mu.
+	heldBytes       int
+	trial           trial
+	inDebt, evicted bool
+}
+
+// Open returns a client's account. evict is called at most once and must not
+// block; it sees to it that the client's shares are soon released.
+func (p *Pool) Open(evict func()) *Account { return &Account{pool: p, onEvict: evict} }
+
+// BeginTransfer says that the server now waits for the client to send or to receive.
+func (a *Account) BeginTransfer() { a.transfers.Add(1) }
+
+// EndTransfer says how many useful bytes that has moved.
+func (a *Account) EndTransfer(bytes int) {
+	a.movedBytes.Add(int64(bytes))
+	a.transfers.Add(-1)
+}
+
+func (a *Account) evict() {
+	if !a.evicted {
+		a.evicted = true
+		a.onEvict()
+	}
+}
+
+// A Share is what a client holds for one purpose. One goroutine at a time uses it.
+type Share struct {
+	account *Account
+	bytes   int
+}
+
+// Share returns an empty share.
+func (a *Account) Share() Share { return Share{account: a} }
+
+// Await makes the share so large, and waits for room as long as that is wanted.
+func (s *Share) Await(bytes int, wanted func() bool) (granted bool) {
+	more := s.lowerTo(bytes)
+	if more > 0 && !s.account.pool.await(s.account, more, wanted) {
+		return false
+	}
+	s.bytes += more
+	return true
+}
+
+// Try is Await without waiting.
+func (s *Share) Try(bytes int) (granted bool) { return s.Await(bytes, func() bool { return false }) }
+
+// Set makes the share so large, with a debt if there is no room.
+func (s *Share) Set(bytes int) {
+	if more := s.lowerTo(bytes); more > 0 {
+		p := s.account.pool
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.lend(s.account, more)
+		s.bytes += more
+	}
+}
+
+// lowerTo gives back what the share has above bytes, and returns what it lacks.
+func (s *Share) lowerTo(bytes int) (more int) {
+	if bytes <= FreeBytes {
+		bytes = 0
+	}
+	if bytes < s.bytes {
+		p := s.account.pool
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.refund(s.account, s.bytes-bytes)
+		s.bytes = bytes
+	}
+	return bytes - s.bytes
+}

@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"holdfast/test/harness"
+)
+
+func awaitMaxMemory(t *testing.T, want int64, nodes ...*harness.Node) {
+	t.Helper()
+	for _, node := range nodes {
+		harness.Eventually(t, fmt.Sprint("a maxmemory of ", want, " on ", node.ID), func() error {
+			if got := node.InfoInt("memory", "maxmemory"); got != want {
+				return fmt.Errorf("it is %d", got)
+			}
+			return nil
+		})
+		if got := node.Do("CONFIG", "GET", "maxmemory").Items[1].Text; got != strconv.FormatInt(want, 10) {
+			t.Fatalf("CONFIG GET on %s gives %s, not %d", node.ID, got, want)
+		}
+	}
+}
+
+func expectOOM(t *testing.T, node *harness.Node, command ...string) {
+	t.Helper()
+	if _, err := node.Try(command...); err == nil || !strings.HasPrefix(err.Error(), "OOM ") {
+		t.Fatalf("%q on %s: %v", command, node.ID, err)
+	}
+}
+
+func TestAFullClusterServesAndRestarts(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3, "--maxmemory", "4mb")
+	awaitMaxMemory(t, 4<<20, c.Nodes...)
+	token := strconv.FormatInt(c.Nodes[0].Do("LOCK.ACQUIRE", "job", "600000").Int, 10)
+	keys := harness.Fill(t, []string{c.Nodes[0].Addr, c.Nodes[1].Addr, c.Nodes[2].Addr}, 2, 1000)
+
+	c.Nodes[0].Do("RAFT", "SNAPSHOT") // the others replay their logs
+	for _, node := range c.Nodes {
+		node.Kill()
+	}
+	harness.StartAll(c.Nodes...)
+	for _, node := range c.Nodes {
+		expectOOM(t, node, "SET", "one", "more")
+		if got := node.Do("DBSIZE").Int; got != keys || node.Do("LOCK.RENEW", "job", token, "600000").Int != 1 {
+			t.Fatalf("%s has %d of %d keys, or has lost the lock", node.ID, got, keys)
+		}
+	}
+	c.CheckDigests()
+	if c.Nodes[1].Do("LOCK.RELEASE", "job", token).Int != 1 || c.Nodes[1].Do("DEL", "fill:1000:1", "fill:1000:2").Int != 2 {
+		t.Fatal("a full cluster does not release or delete")
+	}
+	c.Nodes[2].Do("SET", "one", "more")
+}
+
+func TestMaxMemoryFollowsTheSmallestVoter(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 2, "--memory", "900mb")
+	first := c.Nodes[0]
+	awaitMaxMemory(t, 300<<20, c.Nodes...)
+
+	small := c.Add("--cluster-secret", harness.Secret, "--memory", "600mb", "--join", first.PeerAddr)
+	harness.StartAll(small)
+	awaitMaxMemory(t, 200<<20, c.Nodes...)
+
+	// A leader that has never heard the small voter keeps what is logged.
+	for _, node := range c.Nodes {
+		node.Kill()
+	}
+	harness.StartAll(c.Nodes[:2]...)
+	awaitMaxMemory(t, 200<<20, c.Awake()...)
+
+	first.Do("CONFIG", "SET", "maxmemory", "1")
+	first.Do("RAFT", "LEAVE", small.ID)
+	first.Do("SET", "k", "v")
+	expectOOM(t, c.Nodes[1], "SET", "other", "v")
+	first.Do("CONFIG", "SET", "maxmemory", "auto")
+	awaitMaxMemory(t, 300<<20, c.Awake()...)
+}
