@@ -10,7 +10,7 @@ var oom = "!" + errOutOfMemory.Error()
 
 func (s *session) setMaxMemory(size string) {
 	s.t.Helper()
-	if got := s.send(SetMaxMemory([]byte(size))); got != "+OK" {
+	if got := s.send(SetMaxMemory([]byte(size))); got != "OK" {
 		s.t.Fatalf("maxmemory %s: %s", size, got)
 	}
 }
@@ -63,7 +63,7 @@ func TestMaxMemoryFollowsTheVotersUnlessChosen(t *testing.T) {
 func TestPastMaxMemoryOnlyGrowthIsRefused(t *testing.T) {
 	for _, reserve := range []bool{true, false} {
 		s := newSession(t)
-		s.play("MSET a 1 b 2 c 3 -> +OK", "RPUSH l 2 1 3 -> 3", "HSET nested me 2 -> 1", "LOCK.ACQUIRE job 1000 ATTEMPT x -> 1",
+		s.play("MSET a 1 b 2 c 3 -> OK", "RPUSH l 2 1 3 -> 3", "HSET nested me 2 -> 1", "LOCK.ACQUIRE job 1000 ATTEMPT x -> 1",
 			"LOCK.ACQUIRE job 1000 WAIT 0 ATTEMPT y -> waits", "ONCE early INCR a -> 2")
 		if s.setMaxMemory("1"); !reserve {
 			s.exhaustReserve()
@@ -71,7 +71,7 @@ func TestPastMaxMemoryOnlyGrowthIsRefused(t *testing.T) {
 		s.play(
 			"SET new 1 -> "+oom, "SET b 3 -> "+oom, "INCR a -> "+oom, "SEQ.NEXT s -> "+oom, "LOCK.ACQUIRE other 1000 -> "+oom,
 			"SORT l STORE d -> "+oom, "HINCRBY nested me 1 -> "+oom, "LOCK.GUARD job 1 SET new 1 -> "+oom,
-			"GET a -> 2", "SORT l -> [1 2 3]", "ONCE early INCR a -> 2", "SET b 2 PX 100 -> +OK", "PEXPIRE c 50 -> 1",
+			"GET a -> 2", "SORT l -> [1 2 3]", "ONCE early INCR a -> 2", "SET b 2 PX 100 -> OK", "PEXPIRE c 50 -> 1",
 			"LOCK.RENEW job 1 2000 -> 1", "LOCK.ACQUIRE job 1000 ATTEMPT x -> 1", "HINCRBY nested me -1 -> 1",
 		)
 		if got := s.transact("DEL a", "SET new 1"); got != "!"+errTransactionOOM.Error() {
@@ -102,7 +102,7 @@ func TestBookkeepingEndsWithTheReserve(t *testing.T) {
 	} {
 		for _, reserve := range []bool{true, false} {
 			s := newSession(t)
-			s.play("SET k v -> +OK", "SADD s m n -> 2", "XADD x 1-1 f v -> 1-1", "XGROUP CREATE x g 0 -> +OK")
+			s.play("SET k v -> OK", "SADD s m n -> 2", "XADD x 1-1 f v -> 1-1", "XGROUP CREATE x g 0 -> OK")
 			if s.setMaxMemory("1"); !reserve {
 				s.exhaustReserve()
 			}

@@ -26,7 +26,7 @@ func TestTheLargestValueCausesNoElection(t *testing.T) {
 	if _, err := leader.Try("APPEND", "largest", "x"); err == nil {
 		t.Error("a value grew past 512 MiB")
 	}
-	load.finish()
+	load.finish(leader)
 	for _, node := range c.Nodes {
 		if got := node.InfoInt("raft", "raft_term"); got != term {
 			t.Errorf("%s is in term %d, after %d", node.ID, got, term)

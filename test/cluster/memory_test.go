@@ -33,7 +33,7 @@ func expectOOM(t *testing.T, node *harness.Node, command ...string) {
 
 func TestAFullClusterServesAndRestarts(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3, "--maxmemory", "4mb")
+	c := harness.Start(t, 3, timing, "--maxmemory", "4mb")
 	awaitMaxMemory(t, 4<<20, c.Nodes...)
 	token := strconv.FormatInt(c.Nodes[0].Do("LOCK.ACQUIRE", "job", "600000").Int, 10)
 	keys := harness.Fill(t, []string{c.Nodes[0].Addr, c.Nodes[1].Addr, c.Nodes[2].Addr}, 2, 1000)
@@ -58,11 +58,11 @@ func TestAFullClusterServesAndRestarts(t *testing.T) {
 
 func TestMaxMemoryFollowsTheSmallestVoter(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 2, "--memory", "900mb")
+	c := harness.Start(t, 2, timing, "--memory", "900mb")
 	first := c.Nodes[0]
 	awaitMaxMemory(t, 300<<20, c.Nodes...)
 
-	small := c.Add("--cluster-secret", harness.Secret, "--memory", "600mb", "--join", first.PeerAddr)
+	small := c.Add(timing, "--cluster-secret", harness.Secret, "--memory", "600mb", "--join", first.PeerAddr)
 	harness.StartAll(small)
 	awaitMaxMemory(t, 200<<20, c.Nodes...)
 
