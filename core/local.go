@@ -26,7 +26,7 @@ var localCommands = []command.Info{
 		command.Info{Name: "kill", Arity: -3, Flags: command.Admin, Syntax: "[ip:port] [ID client-id] [TYPE NORMAL|PUBSUB] [USER username] [ADDR ip:port] [LADDR ip:port] [SKIPME YES|NO]",
 			Summary: "Closes those of this node's connections that match every filter."},
 		command.Info{Name: "list", Arity: -2, Flags: command.Admin, Syntax: "[TYPE NORMAL|PUBSUB] [ID client-id [client-id ...]]", Summary: "Describes this node's connections."},
-		command.Info{Name: "no-evict", Arity: 3, Flags: command.Admin, Syntax: "ON|OFF", Summary: "Only sets a flag, since no client is ever evicted to free memory."},
+		command.Info{Name: "no-evict", Arity: 3, Flags: command.Admin, Syntax: "ON|OFF", Summary: "Keeps this connection from being closed when it stalls while it holds large buffers."},
 		command.Info{Name: "no-touch", Arity: 3, Syntax: "ON|OFF", Summary: "Only sets a flag, since no read leaves a trace on a key."},
 		command.Info{Name: "reply", Arity: 3, Flags: command.NoMulti, Syntax: "ON|OFF|SKIP", Summary: "Turns replies on or off, or leaves out the next."},
 		command.Info{Name: "setinfo", Arity: 4, Syntax: "LIB-NAME|LIB-VER value", Summary: "Records the client library's name or version."},

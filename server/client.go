@@ -60,8 +60,7 @@ func (c *conn) clientInfo([][]byte) error {
 	return nil
 }
 
-// What NO-EVICT and NO-TOUCH ask for holds for every client: none is evicted to
-// free memory, and no read leaves a trace on a key. So they only set their flags.
+// What NO-TOUCH asks for holds for every client: no read leaves a trace on a key.
 func (c *conn) clientNoEvict(args [][]byte) error { return c.setFlag(&c.profile.noEvict, args[2]) }
 func (c *conn) clientNoTouch(args [][]byte) error { return c.setFlag(&c.profile.noTouch, args[2]) }
 

@@ -56,7 +56,7 @@ func (s *Server) requestLimit(bytes int) int {
 // openAccount makes the connection answer for its buffers.
 func (c *conn) openAccount() {
 	s := c.socket
-	s.account = c.server.buffers.Open(s.evict)
+	s.account = c.server.buffers.Open(c.evict)
 	c.share, s.backlogShare, s.pushMemory = s.account.Share(), s.account.Share(), &c.server.pushMemory
 	if tcp, ok := beneathTLS(s.conn).(syscall.Conn); ok {
 		if raw, err := tcp.SyscallConn(); err == nil {
@@ -136,15 +136,21 @@ func (s *socket) awaitBacklogRoom() bool {
 func (s *socket) open() bool { return !s.killed.Load() && !s.stopping.Load() && !s.evicted.Load() }
 
 // evict ends a client that hoards. One that is not stuck in a write hears why.
-func (s *socket) evict() {
+// Any goroutine may call it.
+func (c *conn) evict() bool {
+	if c.profile.read().noEvict {
+		return false
+	}
+	s := c.socket
 	s.stats.evicted.Add(1)
 	s.evicted.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.writing {
 		s.kill()
-		return
+	} else {
+		s.wake()
+		time.AfterFunc(evictionGrace, s.kill)
 	}
-	s.wake()
-	time.AfterFunc(evictionGrace, s.kill)
+	return true
 }

@@ -8,7 +8,7 @@ const FreeBytes = 32 << 10
 // An Account is one client's standing with a Pool. It is safe for concurrent use.
 type Account struct {
 	pool    *Pool
-	onEvict func()
+	onEvict func() bool
 
 	transfers  atomic.Int32 // under way
 	movedBytes atomic.Int64
@@ -19,9 +19,9 @@ type Account struct {
 	inDebt, evicted bool
 }
 
-// Open returns a client's account. evict is called at most once and must not
-// block; it sees to it that the client's shares are soon released.
-func (p *Pool) Open(evict func()) *Account { return &Account{pool: p, onEvict: evict} }
+// Open returns a client's account. evict must not block. It sees to it that the
+// client's shares are soon released, or reports false for a client that is exempt.
+func (p *Pool) Open(evict func() bool) *Account { return &Account{pool: p, onEvict: evict} }
 
 // BeginTransfer says that the server now waits for the client to send or to receive.
 func (a *Account) BeginTransfer() { a.transfers.Add(1) }
@@ -32,11 +32,9 @@ func (a *Account) EndTransfer(bytes int) {
 	a.transfers.Add(-1)
 }
 
-func (a *Account) evict() {
-	if !a.evicted {
-		a.evicted = true
-		a.onEvict()
-	}
+func (a *Account) evict() bool {
+	a.evicted = a.evicted || a.onEvict()
+	return a.evicted
 }
 
 // A Share is what a client holds for one purpose. One goroutine at a time uses it.

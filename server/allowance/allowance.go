@@ -107,9 +107,8 @@ func (p *Pool) lend(a *Account, bytes int) {
 	p.charge(a, bytes)
 	excess := p.sharedBytes() - 2*p.limitBytes
 	for _, debtor := range p.debtors {
-		if excess > 0 && debtor != a {
+		if excess > 0 && debtor != a && debtor.evict() {
 			excess -= debtor.heldBytes
-			debtor.evict()
 		}
 	}
 	if !a.inDebt {

@@ -26,7 +26,7 @@ type client struct {
 
 func newClient(t *testing.T, p *Pool, bytes int) *client {
 	c := &client{gone: make(chan struct{})}
-	c.Account = p.Open(func() { c.evicted.Store(true); close(c.gone) })
+	c.Account = p.Open(func() bool { c.evicted.Store(true); close(c.gone); return true })
 	c.share = c.Share()
 	c.share.Set(bytes)
 	go func() {
