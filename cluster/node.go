@@ -10,6 +10,7 @@
 //	leader    proposes them, answers reads, keeps time and membership
 //	replica   the state machine, shared between Raft and readers
 //	pubsub    hands what the replica applies to the node's subscribers
+//	users     what the node knows of the cluster's users
 //	raftfix   hashicorp/raft with its traps defused
 //	logstore, snapshots, datadir, disk   what is stored
 //	backup, rebuild   a backup's format, and a new cluster from an old one's remains
@@ -40,6 +41,7 @@ import (
 	"holdfast/cluster/pubsub"
 	"holdfast/cluster/replica"
 	"holdfast/cluster/snapshots"
+	"holdfast/cluster/users"
 	"holdfast/core"
 	"holdfast/fsm/batch"
 )
@@ -89,6 +91,7 @@ type Node struct {
 	replica   *replica.Replica
 	origin    *origin.Origin
 	hub       *pubsub.Hub
+	users     *users.Directory
 	audience  audience
 	events    events
 
@@ -104,6 +107,7 @@ func Open(config Config) (*Node, error) {
 	n := &Node{config: config}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
 	n.hub, n.audience = pubsub.New(n.Execute), audience{node: n, hurried: map[string]uint64{}}
+	n.users = users.New(n.Execute, n.haveOthersConfirmUsers)
 	n.replica, n.origin = replica.New(n.ctx, &n.audience, n.stop, config.Logger), origin.New(n.fail)
 	n.formation.enlisted = make(chan struct{})
 	if err := n.open(); err != nil {

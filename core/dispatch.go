@@ -17,14 +17,14 @@ import (
 func (s *State) Apply(cmd wire.Command, ticket Ticket, out *reply.Writer) (waiting bool) {
 	args, start := s.args.borrow(cmd.Args), len(out.Buf)
 	s.headroom.full = ticket.WaitedMs == 0 && s.store.Full() // one that lines up again was admitted before
-	if c, err := resolveChain(s.chain[:], args); err != nil {
+	if c, err := s.accept(cmd.User, args); err != nil {
 		out.Error(err.Error())
 	} else if spec := c[0]; spec.Direct != nil {
 		s.call(spec, out, func() error { return spec.Direct(direct{s, ticket.ID.Origin, resolveChain}, args, out) })
 	} else if wait, waits := s.run(c, cmd.DB, args, out); waits && !s.mayWait(wait, args) {
 		out.Buf = out.Buf[:start]
 		out.Error(errOutOfMemory.Error())
-	} else if waits && s.lineUp(ticket, cmd.DB, args, wait, out.Buf[start:]) {
+	} else if waits && s.lineUp(ticket, cmd, args, wait, out.Buf[start:]) {
 		out.Buf, waiting = out.Buf[:start], true
 	}
 	s.args.release()
@@ -42,6 +42,7 @@ type direct struct {
 
 func (s *State) run(c chain, db int, args []string, out *reply.Writer) (wait store.Wait, waits bool) {
 	s.tx.Begin(s.store, db)
+	s.tx.SetCaller(s.caller)
 	ok := s.invoke(c, args, out)
 	wait, waits = s.tx.End()
 	return wait, waits && ok
@@ -87,7 +88,7 @@ func (s *State) Read(cmd wire.Command, now Moment, seed uint64, out *reply.Write
 	r, start := readings.Get().(*reading), len(out.Buf)
 	r.view = s.store.View(cmd.DB, now, seed)
 	args := r.args.borrow(cmd.Args)
-	switch spec, err := resolve(args); {
+	switch spec, err := s.acceptRead(cmd.User, args, &r.view); {
 	case err != nil:
 		out.Error(err.Error())
 	case spec.Script != nil && spec.Flags.Has(command.ReadOnly):

@@ -20,7 +20,7 @@ var lockCommands = []spec{
 		Syntax: "name token command [arg [arg ...]]", Summary: "Runs a command, provided that a token holds a lock."},
 	{Name: "lock.info", Arity: 2, Read: lockInfo,
 		Syntax: "name", Summary: "Gives a lock's permits, its holders and the number of its waiters, or nil if it is free."},
-	{Name: "lock.list", Arity: -1, Read: listNames((*store.View).LockNames),
+	{Name: "lock.list", Arity: -1, Read: listNames(readable((*store.View).LockNames)),
 		Syntax: "[pattern]", Summary: "Lists the locks that are held, or those of them that match a glob pattern."},
 }
 

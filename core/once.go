@@ -27,7 +27,7 @@ var (
 )
 
 func runOnce(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) error {
-	id, fingerprint := args[1], fingerprintOf(tx.DB(), inner)
+	id, fingerprint := requestKey(tx.Caller(), args[1]), fingerprintOf(tx.DB(), inner)
 	switch earlier := tx.Recall(id); {
 	case earlier == nil:
 		start := len(out.Buf)

@@ -18,7 +18,7 @@ var sequenceCommands = []spec{
 		Summary: "Makes a sequence that counts, or with TIME alone one whose IDs follow the clock."},
 	{Name: "seq.info", Arity: 2, Flags: fast, Read: seqInfo,
 		Syntax: "name", Summary: "Gives a sequence's settings and its last ID, or nil."},
-	{Name: "seq.list", Arity: -1, Read: listNames((*store.View).SequenceNames),
+	{Name: "seq.list", Arity: -1, Read: listNames(readable((*store.View).SequenceNames)),
 		Syntax: "[pattern]", Summary: "Lists the sequences, or those that match a glob pattern."},
 	{Name: "seq.drop", Arity: 2, Flags: fast, Write: seqDrop,
 		Syntax: "name", Summary: "Forgets a sequence, so that its IDs may come again."},

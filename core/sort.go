@@ -107,6 +107,9 @@ func (s *sorting) write(v *store.View, name string, out *reply.Writer) error {
 
 // run returns what each pattern of GET gives for each chosen element.
 func (s *sorting) run(v *store.View, name string) ([]lookedUp, error) {
+	if err := s.permit(v.Caller()); err != nil {
+		return nil, err
+	}
 	s.lookups.view = v
 	elements, err := s.choose(v, name)
 	if err != nil {

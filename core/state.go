@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 
+	"holdfast/core/acl"
 	"holdfast/core/store"
 )
 
@@ -23,6 +24,7 @@ type State struct {
 	// Reused from one command to the next.
 	tx       store.Tx
 	headroom headroom
+	caller   *acl.User
 	args     borrowedArgs
 	chain    [maxWrappers + 1]*spec
 }

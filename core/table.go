@@ -67,7 +67,7 @@ var table = buildTable(
 	group("pubsub", publishCommands, subscriptionCommands, notificationCommands),
 	group("transactions", transactionCommands),
 	group(scriptingGroup, scriptCommands),
-	group("server", databaseCommands, memoryCommands, maxMemoryCommands),
+	group("server", databaseCommands, memoryCommands, maxMemoryCommands, userCommands),
 )
 
 func group(name string, families ...[]spec) []spec {

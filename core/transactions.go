@@ -118,6 +118,9 @@ func (d direct) runAll(commands []byte, limitBytes int, out *reply.Writer) error
 
 func (d direct) runQueued(db int, args []string, readRefusal error, out *reply.Writer) error {
 	c, err := d.resolve(d.chain[:], args)
+	if err == nil {
+		err = permitQueued(d.caller, c, args)
+	}
 	switch {
 	case err != nil:
 		return err

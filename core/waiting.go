@@ -52,7 +52,7 @@ func (s *State) PinnedCommand(id WaiterID) []byte {
 	if w == nil || !store.IsPinned(w) {
 		return nil
 	}
-	cmd := wire.Command{DB: w.DB}
+	cmd := wire.Command{DB: w.DB, User: w.User}
 	for _, arg := range w.Args {
 		cmd.Args = append(cmd.Args, borrowBytes(arg))
 	}
@@ -78,9 +78,9 @@ func (s *State) HasWaiters(origin string) bool { return s.store.Waiters().HasOri
 
 // lineUp makes a command wait, unless its time is already up. Of two requests
 // with one tag, the older is timed out and the newer has the place.
-func (s *State) lineUp(ticket Ticket, db int, args []string, wait store.Wait, timeoutReply []byte) bool {
+func (s *State) lineUp(ticket Ticket, cmd wire.Command, args []string, wait store.Wait, timeoutReply []byte) bool {
 	w := waiters.Waiter{
-		ID: ticket.ID, DB: db, Args: args, Space: wait.Space, Names: wait.Names, Tag: wait.Tag,
+		ID: ticket.ID, DB: cmd.DB, User: cmd.User, Args: args, Space: wait.Space, Names: wait.Names, Tag: wait.Tag,
 		DeadlineUs: waiters.Forever, TimeoutReply: borrow(timeoutReply),
 	}
 	if wait.Args != nil {
@@ -114,8 +114,8 @@ func (s *State) serveWaiters() {
 	s.store.ServeWaiters(func(w *waiters.Waiter) {
 		var out reply.Writer
 		var receipt []byte
-		// Resolved anew, because the arguments may have come from a snapshot.
-		switch c, err := resolveChain(s.chain[:], w.Args); {
+		// Resolved anew, because the arguments may have come from a snapshot, and the rights changed.
+		switch c, err := s.accept(w.User, w.Args); {
 		case err != nil:
 			out.Error(err.Error())
 		case servedBytes >= s.store.Capacity().LargestBytes() && (c[0].Flags.Has(command.DenyOOM) || c[0].info.Group == "stream"):

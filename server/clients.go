@@ -88,7 +88,7 @@ func (c *conn) clientKill(args [][]byte) error {
 
 // killFilters reads pairs of a name and a value. Of two with one name, the last counts.
 func (c *conn) killFilters(args [][]byte) ([]clientFilter, error) {
-	var byID, byType, byAddr, byLocalAddr clientFilter
+	var byID, byType, byAddr, byLocalAddr, byUser clientFilter
 	skipMe := true
 	for pair := range slices.Chunk(args, 2) {
 		if len(pair) < 2 {
@@ -108,9 +108,7 @@ func (c *conn) killFilters(args [][]byte) ([]clientFilter, error) {
 		case is(name, "laddr"):
 			byLocalAddr = func(other *conn) bool { return other.localAddr() == string(value) }
 		case is(name, "user"):
-			if string(value) != defaultUser {
-				err = fmt.Errorf("ERR No such user '%s'", value)
-			}
+			byUser, err = c.server.ofUser(value)
 		case is(name, "skipme") && (is(value, "yes") || is(value, "no")):
 			skipMe = is(value, "yes")
 		default:
@@ -120,7 +118,7 @@ func (c *conn) killFilters(args [][]byte) ([]clientFilter, error) {
 			return nil, err
 		}
 	}
-	filters := []clientFilter{byID, byType, byAddr, byLocalAddr, func(other *conn) bool { return other != c || !skipMe }}
+	filters := []clientFilter{byID, byType, byAddr, byLocalAddr, byUser, func(other *conn) bool { return other != c || !skipMe }}
 	return slices.DeleteFunc(filters, func(f clientFilter) bool { return f == nil }), nil
 }
 

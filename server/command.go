@@ -109,7 +109,7 @@ func listFilter(args [][]byte) (func(*command.Info) bool, error) {
 		return func(info *command.Info) bool { return matchesName(args[2], info.Name) }, nil
 	case is(args[1], "aclcat"):
 		return func(info *command.Info) bool {
-			return slices.ContainsFunc(describe.Categories(info), func(name string) bool { return is(args[2], name) })
+			return info.Categories()&command.Category(string(args[2])) != 0
 		}, nil
 	}
 	return nil, errSyntax
@@ -141,7 +141,7 @@ func keysOf(args [][]byte) ([]describe.Key, error) {
 	switch {
 	case info == nil:
 		return nil, errInvalidCommand
-	case !describe.HasKeys(info):
+	case !info.HasKeys():
 		return nil, errNoKeys
 	case err != nil:
 		return nil, errInvalidArity

@@ -30,6 +30,8 @@ type conn struct {
 	tx       transaction
 	profile  profile
 
+	unconfirmed *credentials // of a login that was taken without a leader
+
 	// These are nil until they are needed.
 	pushes     *pushQueue
 	inbox      *inbox
@@ -61,7 +63,6 @@ const (
 )
 
 var (
-	errNoAuth     = errors.New("NOAUTH Authentication required.")
 	errQuit       = errors.New("the client has quit")
 	errKilled     = errors.New("the client was disconnected")
 	errClientGone = errors.New("the client has gone")
@@ -78,20 +79,10 @@ func newConn(s *Server, sock *socket, id int64) *conn {
 	return c
 }
 
-// logOut leaves the client with the trust that a new one has.
-func (c *conn) logOut() {
-	c.parser.Stranger, c.socket.backlogLimit = true, strangerBacklogBytes
-	if c.server.config.Password == "" {
-		c.trust()
-	}
-}
-
 // trust lets the client use every command, up to the full limits.
 func (c *conn) trust() {
 	c.parser.Stranger, c.socket.backlogLimit = false, min(c.server.config.MaxRequestBytes, int(c.server.config.MemoryBytes/buffersDivisor))
 }
-
-func (c *conn) loggedIn() bool { return !c.parser.Stranger }
 
 func (c *conn) serve() {
 	c.fail(c.handshake())
@@ -173,7 +164,7 @@ func (c *conn) handle(args [][]byte, frame []byte) {
 	}
 	info, err := resolve(args)
 	c.command = info
-	switch err = c.screen(info, args[0], err); {
+	switch err = c.screen(info, args, err); {
 	case err != nil:
 		c.reject(info, err)
 		c.sendLocal()
@@ -184,9 +175,9 @@ func (c *conn) handle(args [][]byte, frame []byte) {
 		c.runLocal(info, args)
 		c.sendLocal()
 	case len(frame) > maxRunBytes:
-		c.runAlone(c.server.stats.tallies[info], wire.Command{DB: c.db, Args: args}, frame)
+		c.runAlone(c.server.stats.tallies[info], wire.Command{DB: c.db, User: c.user(), Args: args}, frame)
 	default:
-		c.run.add(dataStep, c.server.stats.tallies[info], wire.Command{DB: c.db, Args: args})
+		c.run.add(dataStep, c.server.stats.tallies[info], wire.Command{DB: c.db, User: c.user(), Args: args})
 	}
 	c.advanceSkip()
 	if c.run.full() {
@@ -195,13 +186,13 @@ func (c *conn) handle(args [][]byte, frame []byte) {
 }
 
 // screen says why the client may not call a command, given what resolve has found.
-func (c *conn) screen(info *command.Info, name []byte, resolveErr error) error {
+func (c *conn) screen(info *command.Info, args [][]byte, resolveErr error) error {
 	if resolveErr != nil {
-		return cmp.Or(whyUnsupported(name), resolveErr)
+		return cmp.Or(whyUnsupported(args[0]), resolveErr)
 	}
-	switch {
-	case !c.loggedIn() && !info.Flags.Has(command.NoAuth):
-		return errNoAuth
+	switch err := c.permit(info, args); {
+	case err != nil:
+		return err
 	case c.onlyListens():
 		return checkSubscriberMay(info)
 	case c.profile.monitor && !info.Flags.Has(command.Local):

@@ -39,6 +39,18 @@ func handlers() map[string]handler {
 		"sunsubscribe": unsubscribeFrom(api.Shard),
 		"unsubscribe":  unsubscribeFrom(api.Channel),
 
+		"acl|cat":     (*conn).aclCategories,
+		"acl|deluser": (*conn).aclDeleteUsers,
+		"acl|dryrun":  (*conn).aclDryRun,
+		"acl|genpass": (*conn).aclGeneratePassword,
+		"acl|getuser": (*conn).aclGetUser,
+		"acl|help":    (*conn).help,
+		"acl|list":    (*conn).aclList,
+		"acl|log":     (*conn).aclLog,
+		"acl|setuser": (*conn).aclSetUser,
+		"acl|users":   (*conn).aclUsers,
+		"acl|whoami":  (*conn).aclWhoAmI,
+
 		"client|getname":  (*conn).clientGetName,
 		"client|help":     (*conn).help,
 		"client|id":       (*conn).clientID,

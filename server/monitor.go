@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"holdfast/core"
 	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/wire"
@@ -62,6 +61,7 @@ func (c *conn) monitor([][]byte) error {
 	if !c.profile.monitor {
 		c.profile.change(func(l *labels) { l.monitor = true })
 		c.server.monitors.add(c.pushQueue())
+		c.enforceUser() // its rights may have changed since they were checked
 		c.write()
 	}
 	return nil
@@ -104,16 +104,12 @@ func redact(info *command.Info, args [][]byte) [][]byte {
 		isPublic = func(i int) bool { return public[i] }
 	case "config|set": // a name that is not ours may be requirepass
 		isPublic = func(i int) bool { return i < 3 || findSetting(args[i-i%2]) != nil }
-	default:
-		// A wrapper refuses the server's own commands, which may hold a password all the same.
-		inner := core.Unwrap(args)
-		if len(inner) == len(args) {
-			return args
-		}
-		if wrapped := core.Lookup(inner[0]); wrapped == nil || !wrapped.Flags.Has(command.Local) {
-			return args
-		}
-		isPublic = func(i int) bool { return i <= len(args)-len(inner) }
+	case "acl|setuser":
+		isPublic = func(i int) bool { return i < 3 }
+	case "acl|dryrun":
+		isPublic = func(i int) bool { return i < 4 }
+	default: // a wrapper around any of these is refused before it runs
+		return args
 	}
 	shown := slices.Clone(args)
 	for i := range shown {

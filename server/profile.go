@@ -23,7 +23,9 @@ type profile struct {
 	protocol atomic.Int64
 	queued   atomic.Int64 // -1 outside a transaction
 
-	wait atomic.Pointer[wait] // nil unless it is blocked
+	wait  atomic.Pointer[wait]  // nil unless it is blocked
+	inbox atomic.Pointer[inbox] // nil unless it has subscribed to the cluster's messages
+	user  atomic.Uint32         // a wire.UserID
 
 	mu sync.Mutex // which its own connection need not hold to read
 	labels
@@ -85,7 +87,7 @@ func (c *conn) appendProfile(dst []byte) []byte {
 		"id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d cmd=%s user=%s resp=%d lib-name=%s lib-ver=%s\n",
 		c.id, c.remoteAddr(), c.localAddr(), l.name, (now-p.connected)/time.Second, (now-time.Duration(p.active.Load()))/time.Second,
 		cmp.Or(flags, "N"), p.db.Load(), l.topics[api.Channel], l.topics[api.Pattern], l.topics[api.Shard], p.queued.Load(),
-		last, defaultUser, p.protocol.Load(), l.library, l.libraryVersion)
+		last, c.userName(), p.protocol.Load(), l.library, l.libraryVersion)
 }
 
 func (c *conn) remoteAddr() string { return c.socket.conn.RemoteAddr().String() }

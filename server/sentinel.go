@@ -5,6 +5,7 @@ import (
 	"net"
 
 	"holdfast/cluster/api"
+	"holdfast/core/acl"
 	"holdfast/core/command"
 	"holdfast/server/sentinel"
 )
@@ -40,8 +41,8 @@ func (c *conn) callAsSentinel(args [][]byte) (err error) {
 	switch {
 	case run == nil:
 		return command.Unknown(args)
-	case !c.loggedIn() && !c.command.Flags.Has(command.NoAuth):
-		return errNoAuth
+	case !c.command.Flags.Has(command.NoAuth) && c.requireLogin() != nil:
+		return acl.ErrNoAuth
 	case c.onlyListens():
 		if err := checkSubscriberMay(c.command); err != nil {
 			return err
@@ -108,7 +109,7 @@ func (c *conn) newSubscriber() api.Subscriber {
 	if c.sentinel != nil {
 		return c.sentinel.NewSubscriber(c.inbox)
 	}
-	return c.server.backend.NewSubscriber(c.inbox)
+	return c.server.backend.NewSubscriber(c.guardInbox())
 }
 
 // sendAwayIfStranded ends a connection that has been refused for want of a

@@ -26,6 +26,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"holdfast/cluster/api"
+	"holdfast/core/acl"
 	"holdfast/server/allowance"
 	"holdfast/server/sentinel"
 )
@@ -35,6 +36,7 @@ import (
 type Backend interface {
 	Execute(api.Request) (api.Result, error)
 	NewSubscriber(api.Inbox) api.Subscriber
+	Users() api.Users
 	// Status must be cheap, and must not wait for other nodes.
 	Status() api.Status
 
@@ -51,7 +53,7 @@ type Backend interface {
 
 // Config holds a Server's settings. Any may be left zero.
 type Config struct {
-	Password string // empty: clients need not log in
+	Password string // the default user's on this node, while the cluster has that as nopass
 	Version  string // Holdfast's, for INFO
 	Logger   hclog.Logger
 
@@ -68,6 +70,11 @@ type Server struct {
 	started  time.Time
 	runID    string
 	handlers map[string]handler
+
+	users            api.Users
+	password         acl.Hash // of config.Password; empty if there is none
+	warnedOfPassword atomic.Bool
+	denials          denialLog
 
 	stats      stats
 	slowLog    slowLog
@@ -121,6 +128,7 @@ func New(config Config, backend Backend) *Server {
 	s.slowLog.maxEntries.Store(defaultSlowEntries)
 	s.alive, s.abort = context.WithCancel(context.Background())
 	s.draining, s.drain = context.WithCancel(s.alive)
+	s.followUsers()
 	return s
 }
 

@@ -2,8 +2,6 @@ package server
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"math"
@@ -18,17 +16,12 @@ import (
 // their commands by it.
 const redisVersion = "7.2.0"
 
-const defaultUser = "default"
-
 var (
 	errSyntax     = errors.New("ERR syntax error")
 	errNotInteger = errors.New("ERR value is not an integer or out of range")
 	errNotInt32   = errors.New("ERR value is out of range, value must between -2147483648 and 2147483647")
 	errNoSuchDB   = errors.New("ERR DB index is out of range")
 
-	errWrongPassword = errors.New("WRONGPASS invalid username-password pair or user is disabled.")
-	errNoPassword    = errors.New("ERR AUTH <password> called without any password configured for the default user. " +
-		"Are you sure your configuration is correct?")
 	errHelloNoAuth = errors.New("NOAUTH HELLO must be called with the client already authenticated, otherwise the " +
 		"HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol " +
 		"version at the same time")
@@ -97,36 +90,6 @@ func parseDB(arg []byte) (int, error) {
 	return int(db), nil
 }
 
-func (c *conn) auth(args [][]byte) error {
-	user := []byte(defaultUser)
-	switch {
-	case len(args) > 3:
-		return errSyntax
-	case len(args) == 3:
-		user = args[1]
-	case c.server.config.Password == "":
-		return errNoPassword
-	}
-	if err := c.logIn(user, args[len(args)-1]); err != nil {
-		return err
-	}
-	c.local.OK()
-	return nil
-}
-
-// logIn leaves the connection as it was if it fails.
-func (c *conn) logIn(user, password []byte) error {
-	// Comparing hashes keeps even the password's length out of the timing.
-	wanted := c.server.config.Password
-	wantedHash, givenHash := sha256.Sum256([]byte(wanted)), sha256.Sum256(password)
-	matches := subtle.ConstantTimeCompare(wantedHash[:], givenHash[:]) == 1
-	if string(user) != defaultUser || (wanted != "" && !matches) {
-		return errWrongPassword
-	}
-	c.trust()
-	return nil
-}
-
 // A greeting is what HELLO asks for.
 type greeting struct {
 	protocol    resp.Protocol
@@ -144,7 +107,7 @@ func (c *conn) hello(args [][]byte) error {
 			return err
 		}
 	}
-	if !c.loggedIn() {
+	if c.requireLogin() != nil {
 		return errHelloNoAuth
 	}
 	c.protocol = g.protocol

@@ -201,6 +201,7 @@ func (c *conn) leaveTopics() {
 		c.subscriber.Close()
 	}
 	c.inbox, c.subscriber = nil, nil
+	c.profile.inbox.Store(nil)
 	c.profile.change(func(l *labels) { l.topics = topicCounts{} })
 }
 

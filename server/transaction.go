@@ -152,7 +152,7 @@ func (c *conn) watchKeys(args [][]byte) error {
 	if c.tx.open {
 		return errWatchInside
 	}
-	c.run.add(watchStep, c.server.stats.tallies[c.command], core.Watch(c.db, args[1:]))
+	c.run.add(watchStep, c.server.stats.tallies[c.command], c.asUser(core.Watch(c.db, args[1:])))
 	return nil
 }
 
@@ -204,7 +204,7 @@ func (c *conn) exec([][]byte) error {
 	case t.unguarded:
 		c.local.NullArray()
 	case joins:
-		c.run.add(execStep, c.server.stats.tallies[c.command], core.Transaction(t.watches, t.data))
+		c.run.add(execStep, c.server.stats.tallies[c.command], c.asUser(core.Transaction(t.watches, t.data)))
 		c.run.addQueued(t.queued)
 	default:
 		return c.execAlone(&t)
@@ -215,7 +215,7 @@ func (c *conn) exec([][]byte) error {
 // execAlone has the data commands executed, and then runs the server's own,
 // whose replies it splices in at their places.
 func (c *conn) execAlone(t *transaction) error {
-	answer, err := c.server.ask(core.Transaction(t.watches, t.data), true)
+	answer, err := c.server.ask(c.asUser(core.Transaction(t.watches, t.data)), true)
 	if err != nil {
 		return err
 	}
@@ -231,7 +231,7 @@ func (c *conn) execAlone(t *transaction) error {
 		start := len(c.local.Buf)
 		if of.info.Flags.Has(command.Local) {
 			local.Command(&cmd)
-			c.call(of.info, cmd.Args)
+			c.callQueued(of.info, cmd.Args)
 			if limit := c.server.requestLimit(len(c.local.Buf)); len(c.local.Buf) > limit && len(c.local.Buf)-start > longReplyBytes {
 				c.local.Buf = c.local.Buf[:start]
 				c.local.Error(fmt.Sprintf("ERR the transaction's replies exceed the limit of %d bytes; this command ran, but its reply is left out", limit))

@@ -40,6 +40,8 @@ const (
 	Probe Method[peer.ID, Report] = MemberService + ".Probe"
 	// Digest asks for the hash of the state at a marked index.
 	Digest Method[uint64, string] = MemberService + ".Digest"
+	// ConfirmUsers has the member bring its knowledge of the users up to date.
+	ConfirmUsers Method[None, None] = MemberService + ".ConfirmUsers"
 )
 
 // The calls of the Control channel that only the leader answers. Each may be

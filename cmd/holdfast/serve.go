@@ -82,6 +82,9 @@ func (s *serveCmd) serve(ctx context.Context) error {
 		defer serveHTTP(httpListener, secure, node, clients, logger)()
 	}
 
+	if s.ResetDefaultUser {
+		go clients.ResetDefaultUser()
+	}
 	if s.StopWithStdin {
 		ctx = untilEOF(ctx, os.Stdin)
 	}

@@ -41,6 +41,7 @@ type serveCmd struct {
 	ClusterSecretFile string `group:"Security" xor:"secret" placeholder:"FILE" help:"Read --cluster-secret from a file."`
 	passwordFlags     `group:"Security"`
 	AllowNoPassword   bool `group:"Security" help:"Listen beyond loopback although there is no password."`
+	ResetDefaultUser  bool `group:"Security" help:"Give the cluster's default user every right and this node's --password, after a lockout."`
 
 	tlsFlags `group:"Security"`
 

@@ -10,7 +10,7 @@ import (
 
 // A snapshot is one stream (see package record): the time, the source of
 // chance and the latest version; for each database, its keys; the waiters; the
-// locks; the sequences; the requests; the scripts; the subscriptions and the classes of events
+// locks; the sequences; the requests; the scripts; the users; the subscriptions and the classes of events
 // that they get; the memory budget; and what WATCH needs to know of deletions and swaps.
 // A key is its name, its kind, its version, its deadline and its value.
 
@@ -45,6 +45,7 @@ func (f *Frozen) Records() iter.Seq[[]byte] {
 		c.sequences.Encode(out)
 		c.requests.Encode(out)
 		c.scripts.Encode(out)
+		c.encodeUsers(out)
 		c.topics.Encode(out)
 		out.Uint(uint64(c.notifying))
 		c.budget.encode(out)
@@ -96,6 +97,7 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 	s.sequences.Decode(s.epoch, in)
 	s.requests.Decode(s.epoch, in)
 	s.scripts.Decode(s.epoch, in)
+	s.decodeUsers(in)
 	s.topics.Decode(s.epoch, in)
 	notifying := in.Uint()
 	in.Require(notifying <= allEventClasses)

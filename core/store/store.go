@@ -15,6 +15,7 @@ package store
 import (
 	"math"
 
+	"holdfast/core/acl"
 	"holdfast/core/deletions"
 	"holdfast/core/locks"
 	"holdfast/core/random"
@@ -45,6 +46,7 @@ type contents struct {
 	scripts   cache.Table
 	notifying EventClass
 	budget    budget
+	users     *acl.Table             // nil: acl.Initial
 	deleted   deletions.Record       // bounded, and not accounted
 	swappedAt [wire.Databases]uint64 // the version of each database's latest SWAPDB
 }
@@ -59,7 +61,8 @@ type Store struct {
 	serving *waiters.Waiter       // the one whose command runs again, if any
 	hear    func(topics.Notice)   // may be nil
 
-	expiredKeys int64 // removed since the last TakeCounts
+	expiredKeys int64            // removed since the last TakeCounts
+	hearUsers   func(*acl.Table) // may be nil
 
 	// These count from the last Advance.
 	spareStepsTaken int // by subscribed patterns
@@ -102,7 +105,7 @@ func (s *Store) NextDeadlineUs() (elapsedUs int64, ok bool) {
 
 // MemoryBytes returns the accounted size of the contents.
 func (s *Store) MemoryBytes() int64 {
-	total := s.waiters.Bytes() + s.locks.Bytes() + s.sequences.Bytes() + s.requests.Bytes() + s.topics.Bytes() + s.scripts.Bytes()
+	total := s.waiters.Bytes() + s.locks.Bytes() + s.sequences.Bytes() + s.requests.Bytes() + s.topics.Bytes() + s.scripts.Bytes() + s.Users().Bytes()
 	for i := range s.dbs {
 		total += s.dbs[i].bytes
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 
+	"holdfast/core/acl"
 	"holdfast/core/random"
 	"holdfast/core/value"
 )
@@ -19,6 +20,7 @@ type View struct {
 	db        int
 	now       Moment // may be ahead of the store's
 	chance    random.Source
+	caller    *acl.User // nil: the node itself
 	premature bool
 }
 

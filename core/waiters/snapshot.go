@@ -21,6 +21,7 @@ func (r *Room) Encode(out *record.Writer) {
 		out.String(w.Tag)
 		encodeStrings(out, w.Args)
 		encodeStrings(out, w.Names)
+		out.Uint(uint64(w.User))
 	}
 }
 
@@ -30,6 +31,9 @@ func (r *Room) Decode(epoch tree.Epoch, in *record.Reader) {
 		id, db, space := ID{in.Text(), in.Uint()}, in.Uint(), in.Uint()
 		w := Waiter{ID: id, DB: int(db), Space: Space(space), DeadlineUs: in.Int(), TimeoutReply: in.Text(), Tag: in.Text()}
 		w.Args, w.Names = decodeStrings(in), decodeStrings(in)
+		user := in.Uint()
+		w.User = wire.UserID(user)
+		in.Require(uint64(w.User) == user)
 		if in.Require(db < wire.Databases && uint64(w.Space) == space && w.DeadlineUs >= 0 && len(w.Args) > 0 && r.Tagged(&w) == nil) {
 			in.Require(r.Add(epoch, w))
 		}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"holdfast/core/tree"
+	"holdfast/core/wire"
 )
 
 // An ID names a waiter: the member whose client it is, and a number given by that member.
@@ -49,6 +50,7 @@ const Forever = math.MaxInt64
 type Waiter struct {
 	ID           ID
 	DB           int
+	User         wire.UserID
 	Args         []string // the command
 	Space        Space
 	Names        []string // of its lines

@@ -16,7 +16,7 @@ func Info(w *reply.Writer, info *command.Info) {
 	w.Int(int64(info.Keys.First))
 	w.Int(int64(info.Keys.Last))
 	w.Int(int64(info.Keys.Step))
-	statusSet(w, "@", Categories(info))
+	statusSet(w, "@", info.Categories().Names())
 	w.Set(0) // tips, which guide the clients of Redis Cluster
 	keySpecs(w, info)
 	w.Array(len(info.Subcommands))
@@ -36,15 +36,6 @@ var (
 		{command.Admin, "admin"}, {command.Blocking, "blocking"}, {command.Loading, "loading"},
 		{command.Fast, "fast"}, {command.NoAuth, "no_auth"}, {command.NoMulti, "no_multi"},
 	}
-	flagCategories = []flagName{
-		{command.ReadOnly, "read"}, {command.Write, "write"}, {command.Admin, "admin"},
-		{command.Admin, "dangerous"}, {command.Blocking, "blocking"}, {command.Fast, "fast"},
-	}
-	groupCategories = map[string]string{
-		"generic": "keyspace", "string": "string", "hash": "hash", "list": "list",
-		"set": "set", "sorted-set": "sortedset", "connection": "connection",
-		"bitmap": "bitmap", "stream": "stream", "pubsub": "pubsub", "transactions": "transaction",
-	}
 )
 
 func namesOf(flags command.Flags, table []flagName) (names []string) {
@@ -58,20 +49,8 @@ func namesOf(flags command.Flags, table []flagName) (names []string) {
 
 func flags(info *command.Info) []string {
 	names := namesOf(info.Flags, flagNames)
-	if hasMovableKeys(info) {
+	if info.HasMovableKeys() {
 		names = append(names, "movablekeys")
-	}
-	return names
-}
-
-// Categories returns the ACL categories that follow from a command's flags and group.
-func Categories(info *command.Info) []string {
-	names := namesOf(info.Flags, flagCategories)
-	if !info.Flags.Has(command.Fast) {
-		names = append(names, "slow")
-	}
-	if name, ok := groupCategories[info.Group]; ok {
-		names = append(names, name)
 	}
 	return names
 }

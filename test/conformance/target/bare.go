@@ -11,6 +11,7 @@ import (
 
 	"holdfast/cluster/api"
 	"holdfast/cluster/pubsub"
+	"holdfast/cluster/users"
 	"holdfast/core/topics"
 	"holdfast/fsm/batch"
 	"holdfast/fsm/fsmtest"
@@ -32,6 +33,7 @@ func Twin(t *testing.T, password string) Target {
 
 func serve(t *testing.T, password string, b *backend) Target {
 	b.t, b.waiters, b.Hub = t, map[uint64]*waiter{}, pubsub.New(b.Execute)
+	b.users = users.New(b.Execute, func() {})
 	t.Cleanup(b.Close)
 	listener, err := net.Listen("tcp", harness.Loopback(0))
 	if err != nil {
@@ -57,7 +59,8 @@ func serve(t *testing.T, password string, b *backend) Target {
 type backend struct {
 	noRaft
 	*pubsub.Hub
-	t *testing.T
+	users *users.Directory
+	t     *testing.T
 
 	mu      sync.Mutex
 	machine *fsmtest.Machine
@@ -91,6 +94,8 @@ func (b *backend) Execute(request api.Request) (api.Result, error) {
 	b.deliver(e.Outcomes)
 	return result, nil
 }
+
+func (b *backend) Users() api.Users { return b.users }
 
 func (b *backend) advance(d time.Duration) {
 	b.change("advancing the clock", func(m *fsmtest.Machine) { m.Advance(d) })

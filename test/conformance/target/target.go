@@ -49,7 +49,12 @@ func Cluster(t *testing.T, password string) Target {
 	cluster := harness.Start(t, 3, flags...)
 	t.Cleanup(cluster.CheckDigests)
 	follower := cluster.Followers()[0]
-	return inRealTime(t, follower.Addr, follower.Dial(), Holdfast, Raft)
+	observer := follower.Dial()
+	// Once logged in, it is not shut out by a transcript that protects the default user.
+	if _, err := observer.Do(t.Context(), "AUTH", "default", password); err != nil {
+		t.Fatal(err)
+	}
+	return inRealTime(t, follower.Addr, observer, Holdfast, Raft)
 }
 
 var blockedClients = regexp.MustCompile(`\nblocked_clients:(\d+)`)
