@@ -1,9 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -83,19 +80,3 @@ func noteLatency(steps []step, took time.Duration) {
 }
 
 func (r *run) endsWith(of *tally) bool { return !r.empty() && r.steps[len(r.steps)-1].tally == of }
-
-// Why AdmitOperator refuses.
-var (
-	ErrUnauthenticated = errors.New("the password is missing or wrong")
-	ErrNotAdmin        = errors.New("the user lacks the ACL category admin")
-)
-
-// AdmitOperator checks the credentials of someone who wants to watch the node.
-// An empty user is the default one.
-func (s *Server) AdmitOperator(user, password string, _ ...string) error {
-	wanted, given := sha256.Sum256([]byte(s.config.Password)), sha256.Sum256([]byte(password))
-	if s.config.Password != "" && (subtle.ConstantTimeCompare(wanted[:], given[:]) != 1 || user != "" && user != defaultUser) {
-		return ErrUnauthenticated
-	}
-	return nil
-}

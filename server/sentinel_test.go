@@ -89,7 +89,7 @@ func TestSentinelWantsThePasswordAndSpeaksRESP3(t *testing.T) {
 	var cluster fakeDirectory
 	cluster.named.Store(1)
 	c := start(t, Config{Password: "sesame"}, newBackend()).sentinel(&cluster, api.Inside)()
-	c.exchange(lines("SENTINEL MASTERS", "SUBSCRIBE a", "INFO"), strings.Repeat(lines("-"+errNoAuth.Error()), 3))
+	c.exchange(lines("SENTINEL MASTERS", "SUBSCRIBE a", "INFO"), strings.Repeat(lines(noAuth), 3))
 	c.send(lines("HELLO 3 AUTH default sesame", "INFO server", "SENTINEL MASTERS", "SENTINEL GET-MASTER-ADDR-BY-NAME x", "QUIT"))
 	got := c.rest()
 	for _, want := range []string{bulk("mode") + bulk("sentinel"), "redis_mode:sentinel\r\n", lines("*1", "%10") + bulk("name"), lines("_", "+OK")} {

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"holdfast/server"
+	"holdfast/core/acl"
 )
 
 // guard lets through those who may run a command that shows as much as next does.
@@ -18,16 +18,17 @@ func (s *Server) guard(next http.Handler, command ...string) http.Handler {
 			return
 		}
 		user, password := credentials(r)
-		switch err := s.clients.AdmitOperator(user, password, command...); {
-		case errors.Is(err, server.ErrUnauthenticated):
+		err := s.clients.Authorize(user, password, command...)
+		switch _, denied := errors.AsType[*acl.Denial](err); {
+		case errors.Is(err, acl.ErrNoAuth), errors.Is(err, acl.ErrWrongPassword):
 			w.Header().Add("WWW-Authenticate", `Basic realm="Holdfast", charset="UTF-8"`)
 			w.Header().Add("WWW-Authenticate", `Bearer realm="Holdfast"`)
 			http.Error(w, err.Error(), http.StatusUnauthorized)
-		case errors.Is(err, server.ErrNotAdmin):
+		case denied:
 			http.Error(w, err.Error(), http.StatusForbidden)
 		case err != nil:
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		case mayBeRebound(r) && s.clients.AdmitOperator("", "") == nil:
+		case mayBeRebound(r) && s.clients.Authorize("", "") == nil:
 			http.Error(w, "without a password, ask for a loopback address by its number or as localhost", http.StatusMisdirectedRequest)
 		default:
 			next.ServeHTTP(w, r)

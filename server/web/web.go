@@ -35,7 +35,7 @@ type Node interface {
 // Clients is that node's side toward its clients.
 type Clients interface {
 	Figures() server.Figures
-	AdmitOperator(user, password string, command ...string) error
+	Authorize(user, password string, command ...string) error
 }
 
 // These keep the port from taking the descriptors and memory that clients need.
