@@ -15,6 +15,7 @@ import (
 	"holdfast/cluster/raftfix"
 	"holdfast/cluster/replica"
 	"holdfast/cluster/snapshots"
+	"holdfast/core/acl"
 	"holdfast/core/topics"
 	"holdfast/fsm"
 	"holdfast/fsm/batch"
@@ -96,3 +97,4 @@ type nobody struct{}
 
 func (nobody) Hear(fsm.Position, batch.Origin, topics.Notice) {}
 func (nobody) Skip()                                          {}
+func (nobody) LearnUsers(*acl.Table)                          {}
