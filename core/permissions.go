@@ -3,9 +3,11 @@ package core
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"holdfast/core/acl"
 	"holdfast/core/command"
+	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/wire"
 )
@@ -97,6 +99,29 @@ func permitQueued(u *acl.User, c chain, args []string) error {
 	}
 	return fmt.Errorf("NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC call. "+
 		"This command is no longer allowed for the following reason: no permission to %s", why[denial.Reason])
+}
+
+// permit checks a command of a script, whose budget pays for each rule and argument.
+func (r *scriptRun) permit(c chain, args []string, out *reply.Writer) error {
+	caller := r.view.Caller()
+	out.Steps += caller.RuleCount() * len(args)
+	if denial, denied := errors.AsType[*acl.Denial](permit(caller, c, args)); denied {
+		return errors.New("ERR ACL failure in script: " + strings.TrimPrefix(denial.Error(), "NOPERM "))
+	}
+	return nil
+}
+
+// Permits implements script.Host.
+func (r *scriptRun) Permits(args []string) (bool, error) {
+	row, err := r.admit(args)
+	if errors.Is(err, errUnknownInScript) {
+		return false, errUnknownToCheck
+	}
+	c := chain{row}
+	if err == nil && row.Wrap != nil {
+		c, err = r.state.scripting.resolve(r.room[:], args)
+	}
+	return err == nil && permit(r.view.Caller(), c, args) == nil, err
 }
 
 // Permit says why a request for that command would be refused to the user before

@@ -68,9 +68,15 @@ func (r *scriptRun) Call(args []string, out *reply.Writer) error {
 		return err
 	}
 	if spec.info.Flags.Has(command.Local) {
+		if err := r.permit(chain{spec}, args, out); err != nil {
+			return err
+		}
 		return r.callLocal(spec, args, out)
 	}
 	c, err := r.state.scripting.resolve(r.room[:], args)
+	if err == nil {
+		err = r.permit(c, args, out)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -130,14 +136,6 @@ func (r *scriptRun) callLocal(spec *spec, args []string, out *reply.Writer) erro
 		return errArity(args)
 	}
 	return nil
-}
-
-// Permits implements script.Host.
-func (r *scriptRun) Permits(args []string) (bool, error) {
-	if _, err := r.admit(args); errors.Is(err, errUnknownInScript) {
-		return false, errUnknownToCheck
-	}
-	return true, nil
 }
 
 // Chance implements script.Host.

@@ -47,6 +47,9 @@ func (u *User) Unrestricted() bool {
 	return u.allCommands && len(u.commands) == 0 && u.allKeys && u.allChannels
 }
 
+// RuleCount returns how many rules Check may have to go through.
+func (u *User) RuleCount() int { return len(u.commands) + len(u.keys) + len(u.channels) }
+
 // Check returns a *Denial unless the user may run the command. The number of
 // args must suit it. Of a wrapper, it checks only the wrapper's own.
 func (u *User) Check(info *command.Info, args []string) error {

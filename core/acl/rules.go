@@ -123,7 +123,7 @@ func (u *User) applyAll(rules []string) error {
 			return ruleError(rule, err)
 		}
 	}
-	if len(u.passwords)+len(u.commands)+len(u.keys)+len(u.channels) > maxRules {
+	if len(u.passwords)+u.RuleCount() > maxRules {
 		return errTooManyRules
 	}
 	return nil
