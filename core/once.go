@@ -31,8 +31,8 @@ func runOnce(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) erro
 	switch earlier := tx.Recall(id); {
 	case earlier == nil:
 		start := len(out.Buf)
-		if !inner.runUnlessFull(out) {
-			return nil // a retry may find room
+		if !inner.runUnlessFull(out) || inner.lacksScript(out.Buf[start:]) {
+			return nil // a retry may find room, or bring the script
 		}
 		tx.Remember(requests.Request{
 			ID: id, Fingerprint: fingerprint, Reply: borrow(out.Buf[start:]), DeadlineUs: tx.Now().ElapsedUsAfter(onceWindowMs),
@@ -72,7 +72,8 @@ func fingerprintOf(db int, inner wrapped) (sum requests.Fingerprint) {
 		hash.Write(borrowBytes(word))
 	}
 	for spec, own := range inner.chain.levels(inner.args) {
-		add(spec.Name)
+		name, own := asRequested(spec, own)
+		add(name)
 		for _, arg := range own {
 			add(arg)
 		}

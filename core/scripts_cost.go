@@ -22,9 +22,7 @@ const (
 
 // stepsOverData estimates, before a command runs, the most that it could have to go through.
 func stepsOverData(v *store.View, c chain, args []string) int {
-	for _, wrapper := range c[:len(c)-1] {
-		args = args[wrapper.Keys.CommandAt:]
-	}
+	args = c.innermost(args)
 	switch c[len(c)-1].Name {
 	case "bitcount", "bitpos":
 		if len(args) < 4 {

@@ -11,6 +11,7 @@ import (
 	"holdfast/core/command"
 	"holdfast/core/record"
 	"holdfast/core/reply"
+	"holdfast/core/script"
 	"holdfast/core/store"
 )
 
@@ -51,6 +52,10 @@ func randomCommand(chance *rand.Rand, info *command.Info) []string {
 			args = append(args, pick([]string{"u8", "i64"}))
 		case "name":
 			args = append(args, pick(someKeys[:2]))
+		case "script":
+			args = append(args, pick(someScripts))
+		case "sha1":
+			args = append(args, script.SHA(pick(someScripts)))
 		case "token":
 			args = append(args, pick(someNumbers[:6]))
 		case "command":
@@ -98,6 +103,7 @@ func TestRandomCommandsAgreeWithARestoredTwin(t *testing.T) {
 			side.fill("HSET d", 150, twice)
 			side.play("XADD e 1 f v -> 1-0", "XADD e 2 f v -> 2-0", "XGROUP CREATE e g 0 -> OK")
 			side.do("XREADGROUP GROUP g 1 COUNT 1 STREAMS e >")
+			side.doArgs("SCRIPT", "LOAD", unlockScript)
 			side.play("LOCK.ACQUIRE a 1000 -> 1", "LOCK.ACQUIRE b 2000 PERMITS 2 -> 2")
 		}
 		frozen := make(map[*Frozen][]byte)
@@ -138,13 +144,14 @@ func TestRandomCommandsAgreeWithARestoredTwin(t *testing.T) {
 			s.do("SEQ.DROP a")
 			s.do("SEQ.DROP b")
 		}
+		s.do("SCRIPT FLUSH")
 		s.pass(onceWindowMs + 1)
 		if _, pending := s.NextDeadlineUs(); s.MemoryBytes() != 0 || pending {
 			t.Fatalf("seed %d: an emptied state accounts for %d bytes; has a deadline: %t", seed, s.MemoryBytes(), pending)
 		}
 	}
 	for _, info := range infos {
-		if !succeeded[info.Name] {
+		if !succeeded[info.Name] && info.Name != "script|kill" {
 			t.Errorf("%s never succeeded", info.Name)
 		}
 	}

@@ -47,6 +47,7 @@ var (
 
 		{locks: 50, clients: 50, pipeline: 1, requests: 50_000},
 		{locks: 1, clients: 50, pipeline: 1, requests: 5_000},
+		{command: unlock, clients: 50, pipeline: 1, requests: 100_000, prepare: loadUnlockScript},
 		{command: "SEQ.NEXT ids", onRedis: "INCR ids", clients: 50, pipeline: 1, requests: 100_000},
 		{command: "CL.THROTTLE user:__rand_int__ 15 30 60", onRedis: noEquivalent, clients: 50, pipeline: 1, requests: 100_000},
 	}
@@ -74,6 +75,8 @@ func (w workload) footnote() string {
 	switch {
 	case w.locks > 0:
 		return fmt.Sprintf("A request is LOCK.ACQUIRE with WAIT, then LOCK.RELEASE. On Redis it is SET NX PX, again every %s while the lock is taken, then DEL.", pollPause)
+	case w.command == unlock:
+		return "The usual unlock script: GET, and DEL if the value matches. Some 63% of the calls find their key."
 	case w.onRedis == noEquivalent:
 		return "Redis has no such command."
 	case w.onRedis != "":

@@ -12,6 +12,7 @@ package tables
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 	"unsafe"
@@ -236,7 +237,7 @@ func Next(m Meter, t *lua.LTable, key lua.LValue) (next, value lua.LValue, err e
 }
 
 // All yields the entries in the order of Next.
-func All(m Meter, t *lua.LTable) func(yield func(key, value lua.LValue) bool) {
+func All(m Meter, t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
 	return func(yield func(key, value lua.LValue) bool) {
 		p := partsOf(t)
 		key, value, place := p.from(m, 0)

@@ -105,6 +105,8 @@ var histories = []struct {
 	{expiry, "time jumps", "1 0 1 TIME = [100 0]; 1 2 3 TIME = [3700 0]", "jumped"},
 
 	{counter, "unknown fills a gap", "1 0 1 INCRBY {k} 2 = ?; 2 2 3 INCRBY {k} 1 = 1; 2 4 5 GET {k} = 3", legal},
+	{scripted, "in turn", "1 0 1 EVAL s 1 {k} 2 = 2; 2 2 3 EVAL s 1 {k} 1 = 3; 1 4 5 EVAL_RO s 1 {k} = 3", legal},
+	{scripted, "interleaved", "1 0 3 EVAL s 1 {k} 1 = 1; 2 1 2 EVAL s 1 {k} 1 = 1", "same number"},
 	{counter, "lost", "1 0 1 INCRBY {k} 1 = 1; 2 2 3 INCRBY {k} 1 = 1", "same number"},
 	{counter, "doubled", "1 0 1 INCRBY {k} 1 = 2", unexplained},
 	{counter, "refused shows", "1 0 1 INCRBY {k} 1 = !; 2 2 3 GET {k} = 1", unexplained},

@@ -16,7 +16,7 @@ import (
 )
 
 // All are the workloads. They run side by side in every round.
-var All = []Workload{register, expiry, counter, appends, queue, lock, sequence, once, set, transfer, group, pubsub}
+var All = []Workload{register, expiry, counter, appends, queue, lock, sequence, once, set, transfer, group, pubsub, scripted}
 
 // A Workload is a use of the cluster with a promise that can be checked.
 type Workload struct {
