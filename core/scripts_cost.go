@@ -23,7 +23,7 @@ const (
 // stepsOverData estimates, before a command runs, the most that it could have to go through.
 func stepsOverData(v *store.View, c chain, args []string) int {
 	args = c.innermost(args)
-	switch c[len(c)-1].Name {
+	switch spec := c[len(c)-1]; spec.Name {
 	case "bitcount", "bitpos":
 		if len(args) < 4 {
 			return sizeOf(v, args[1]) / 16
@@ -33,12 +33,10 @@ func stepsOverData(v *store.View, c chain, args []string) int {
 		return sizeOf(v, args[1]) / 16
 	case "xpending", "xinfo|consumers", "xinfo|groups", "xinfo|stream":
 		return totalSizeOf(v, args[1:min(len(args), 3)]) / 256
-	case "sinter", "sintercard", "zinter", "zintercard":
-		return smallestSizeOf(v, args[1:]) * len(args)
-	case "sinterstore", "zinterstore":
-		return smallestSizeOf(v, args[2:]) * len(args)
+	case "sinter", "sintercard", "sinterstore", "zinter", "zintercard", "zinterstore":
+		return smallestSizeOf(v, inputsOf(spec, args)) * len(args)
 	case "sunion", "sunionstore", "sdiff", "sdiffstore", "zunion", "zunionstore", "zdiff", "zdiffstore":
-		return 2 * totalSizeOf(v, args[1:])
+		return 2 * totalSizeOf(v, inputsOf(spec, args))
 	case "sort", "sort_ro":
 		return sizeOf(v, args[1]) * len(args)
 	case "keys":
@@ -82,7 +80,18 @@ func sizeOf(v *store.View, name string) int {
 	return int(bytes)
 }
 
-// totalSizeOf takes every argument for a key, which errs on the safe side.
+// inputsOf returns the keys that a command of set algebra combines.
+func inputsOf(spec *spec, args []string) []string {
+	if at := spec.Keys.CountAt; at > 0 {
+		count, _ := parseCount(args[at])
+		return args[at+1:][:min(count, len(args)-at-1)]
+	}
+	if spec.Write != nil {
+		return args[2:]
+	}
+	return args[1:]
+}
+
 func totalSizeOf(v *store.View, names []string) (bytes int) {
 	for _, name := range names {
 		bytes += sizeOf(v, name)

@@ -17,7 +17,7 @@ const unlockScript = `if redis.call("get", KEYS[1]) == ARGV[1] then return redis
 var someScripts = []string{
 	unlockScript,
 	`return redis.pcall("scard", KEYS[1])`,
-	`return {redis.pcall("spop", KEYS[1]), redis.pcall("rpush", KEYS[1], math.random(100), tostring({}))}`,
+	`return {redis.pcall("spop", "a"), redis.pcall("rpush", "c", math.random(100), tostring({}))}`,
 }
 
 // stepsOf applies a command, and returns its reply and the steps that it has added.
