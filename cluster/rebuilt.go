@@ -10,6 +10,10 @@ import (
 // takeOverRebuilt makes this node the only voter of a folder that restore or
 // recover has written. They could not, since they know none of its addresses.
 func (n *Node) takeOverRebuilt() error {
+	// A node that joins is sent the same snapshot, and may stop before its first entry.
+	if len(n.dir.Identity().Founders) == 0 {
+		return nil
+	}
 	if vacant, err := raftfix.Vacant(n.log, n.snapshots); !vacant || err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package datadir
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -79,13 +78,15 @@ func openIdle(path string, check func(d *Dir, files []string) error) (*Dir, erro
 	return dir, nil
 }
 
-// Replace gives the folder a new instance, in a cluster, with the log and the
-// snapshots that fill makes in the folder that it is given. A crash leaves the
-// folder as it was, or as the next opening completes it. The files that were
-// replaced, if any, are in the folder kept. An empty name stands for "n1".
-func (d *Dir) Replace(name, cluster string, fill func(path string) error) (kept string, err error) {
-	identity := newIdentity(cmp.Or(name, defaultName))
-	identity.Cluster = cluster
+// A Filler makes a log and snapshots in the folder at path, and gives a new
+// identity its cluster.
+type Filler func(path string, identity *Identity) error
+
+// Replace gives the folder a new instance, with what fill makes. A crash leaves
+// the folder as it was, or as the next opening completes it. The files that were
+// replaced, if any, are in the folder kept.
+func (d *Dir) Replace(name string, fill Filler) (kept string, err error) {
+	identity := newIdentity(name)
 	incoming := filepath.Join(d.path, incomingPrefix+identity.Instance)
 	if err := d.prepare(incoming+disk.TempSuffix, identity, fill); err != nil {
 		return "", errors.Join(err, os.RemoveAll(incoming+disk.TempSuffix))
@@ -100,7 +101,7 @@ func (d *Dir) Replace(name, cluster string, fill func(path string) error) (kept 
 	return kept, err
 }
 
-func (d *Dir) prepare(temp string, identity Identity, fill func(path string) error) error {
+func (d *Dir) prepare(temp string, identity Identity, fill Filler) error {
 	files, err := d.fs.List(d.path)
 	if err != nil {
 		return err
@@ -115,7 +116,7 @@ func (d *Dir) prepare(temp string, identity Identity, fill func(path string) err
 			}
 		}
 	}
-	if err := fill(temp); err != nil {
+	if err := fill(temp, &identity); err != nil {
 		return err
 	}
 	return disk.WriteFile(d.fs, filepath.Join(temp, IdentityFile), identity.encode())

@@ -12,8 +12,9 @@ import (
 
 var storeFiles = []string{BoltFile, JournalFile, SnapshotDir}
 
-func fillWith(text string) func(string) error {
-	return func(path string) (err error) {
+func fillWith(text string) Filler {
+	return func(path string, identity *Identity) (err error) {
+		identity.Cluster = text
 		for _, file := range storeFiles {
 			err = errors.Join(err, os.WriteFile(filepath.Join(path, file), []byte(text), 0o600))
 		}
@@ -27,7 +28,7 @@ func usedFolder(t *testing.T) string {
 	dir, err := OpenUnused(filepath.Join(t.TempDir(), "data"))
 	must(t, err)
 	defer dir.Close()
-	kept, err := dir.Replace("n7", "old", fillWith("old"))
+	kept, err := dir.Replace("n7", fillWith("old"))
 	if must(t, err); kept != "" {
 		t.Fatalf("kept %s of an empty folder", kept)
 	}
@@ -53,12 +54,12 @@ func TestReplaceKeepsTheOldFiles(t *testing.T) {
 	_, err = OpenUsed(path)
 	wantRefusal(t, err, "in use")
 
-	_, err = dir.Replace("n7", "new", func(string) error { return errors.New("the disk is full") })
+	_, err = dir.Replace("n7", func(string, *Identity) error { return errors.New("the disk is full") })
 	wantRefusal(t, err, "the disk is full")
 	if files, _ := (disk.OS{}).List(path); len(files) != len(storeFiles)+1 {
 		t.Errorf("a failure left %q", files)
 	}
-	kept, err := dir.Replace("n7", "new", fillWith("new"))
+	kept, err := dir.Replace("n7", fillWith("new"))
 	must(t, errors.Join(err, dir.Close()))
 	wantFolder(t, path, "new")
 	wantFolder(t, kept, "old")
@@ -66,7 +67,6 @@ func TestReplaceKeepsTheOldFiles(t *testing.T) {
 
 func TestEveryCrashOfReplaceLeavesTheOldFolderOrTheNew(t *testing.T) {
 	identity := newIdentity("n7")
-	identity.Cluster = "new"
 	incoming, replaced := incomingPrefix+identity.Instance, replacedPrefix+identity.Instance
 	renames := [][2]string{{incoming + disk.TempSuffix, incoming}}
 	for _, file := range slices.Concat([]string{IdentityFile}, storeFiles) {
@@ -97,7 +97,7 @@ func TestAnInterruptedRestoreIsNoEmptyFolder(t *testing.T) {
 
 	dir, err := OpenUnused(path)
 	must(t, err)
-	_, err = dir.Replace("n7", "new", fillWith("new"))
+	_, err = dir.Replace("n7", fillWith("new"))
 	must(t, errors.Join(err, dir.Close()))
 	wantFolder(t, path, "new")
 	if _, err := os.Stat(leftover); err == nil {

@@ -20,6 +20,7 @@ import (
 
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/logstore"
+	"holdfast/cluster/peer"
 	"holdfast/cluster/snapshots"
 	"holdfast/core"
 	"holdfast/fsm"
@@ -66,7 +67,9 @@ func (r *Remains) StartOver(steps int64) (core.Skip, error) { return r.machine.S
 // Install follows StartOver. It makes dir the folder of a new cluster's only node,
 // as [datadir.Dir.Replace] does, and copies to progress what it writes.
 func (r *Remains) Install(dir *datadir.Dir, name string, progress io.Writer) (kept string, err error) {
-	return dir.Replace(name, successorID(r.Cluster), func(path string) error {
+	return dir.Replace(name, func(path string, identity *datadir.Identity) error {
+		founder := peer.Member{ID: peer.NewID(identity.Name, identity.Instance)}
+		identity.Cluster, identity.Founders = successorID(r.Cluster), []string{string(founder.Address())}
 		store, err := snapshots.Open(path, nil)
 		if err != nil {
 			return err

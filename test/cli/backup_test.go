@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,7 +15,9 @@ import (
 	"time"
 
 	"holdfast/cluster/backup"
+	"holdfast/cluster/datadir"
 	"holdfast/cluster/disk"
+	"holdfast/cluster/logstore"
 	"holdfast/core/wire"
 	"holdfast/fsm"
 	"holdfast/test/harness"
@@ -176,8 +179,20 @@ func TestTheSkipFollowsTheAgeAndTwoRestoresAreNoCluster(t *testing.T) {
 	harness.StartAll(first)
 	first.Kill()
 	mustPrint(t, 0, "Keys: 1.", "recover", "--dir", first.Dir)
+	harness.StartAll(first)
+
+	// A joiner that stopped just after it was sent the first snapshot must not take that for its own restore.
 	second.Wipe()
-	harness.StartAll(first, second)
+	dir, err := datadir.OpenUnused(second.Dir)
+	mustWork(t, err)
+	_, err = dir.Replace(second.ID, func(path string, identity *datadir.Identity) error {
+		identity.Cluster = first.Info("raft", "raft_cluster_id")
+		log, err := logstore.Open(path, logstore.Options{})
+		mustWork(t, err)
+		return errors.Join(log.Close(), os.CopyFS(filepath.Join(path, datadir.SnapshotDir), os.DirFS(filepath.Join(first.Dir, datadir.SnapshotDir))))
+	})
+	mustWork(t, errors.Join(err, dir.Close()))
+	harness.StartAll(second)
 	c.AwaitVoters(first, second)
 	c.CheckDigests()
 }
