@@ -14,8 +14,8 @@ type Figures struct {
 	Uptime  time.Duration
 
 	Clients, MaxClients, Blocked, Subscribers int64
-	Accepted, Rejected, Overflowed            int64
-	InputBytes, OutputBytes                   int64
+	Accepted, Rejected, Overflowed, Evicted   int64
+	InputBytes, OutputBytes, BufferBytes      int64
 
 	Commands []CommandFigures // of those that have been used, by name
 	// Errors counts error replies: under each of Holdfast's own codes, and the rest,
@@ -46,6 +46,7 @@ func (s *Server) Figures() Figures {
 		Blocked: s.stats.blocked.Load(), Subscribers: int64(len(s.connections(isSubscriber))),
 		Accepted: s.stats.accepted.Load(), Rejected: s.stats.rejected.Load(), Overflowed: s.stats.overflowed.Load(),
 		InputBytes: s.stats.inputBytes.Load(), OutputBytes: s.stats.outputBytes.Load(),
+		Evicted: s.stats.evicted.Load(), BufferBytes: int64(s.buffers.UsedBytes()),
 		Errors: s.stats.errors.byOwnCode(),
 	}
 	for _, t := range s.stats.tallies {

@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 
 	"holdfast/core/acl"
@@ -28,8 +30,6 @@ func (s *Server) guard(next http.Handler, command ...string) http.Handler {
 			http.Error(w, err.Error(), http.StatusForbidden)
 		case err != nil:
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		case mayBeRebound(r) && s.clients.Authorize("", "") == nil:
-			http.Error(w, "without a password, ask for a loopback address by its number or as localhost", http.StatusMisdirectedRequest)
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -46,12 +46,19 @@ func credentials(r *http.Request) (user, password string) {
 	return user, password
 }
 
-// mayBeRebound reports a request that came over loopback under a name of the
-// public DNS. Any web site can point its own name at 127.0.0.1, and have a
-// visitor's browser read what is only meant for this host.
-func mayBeRebound(r *http.Request) bool {
-	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	name := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
-	return local != nil && local.IP.IsLoopback() &&
-		strings.Contains(name, ".") && net.ParseIP(name) == nil && !strings.HasSuffix(name, ".localhost")
+// privateSuffixes end names that nobody can register.
+var privateSuffixes = []string{".localhost", ".local", ".internal"}
+
+// unlessRebound keeps an open node's answer from other web sites. Any of them can
+// point its own name at the node, and have a visitor's browser read it.
+func (s *Server) unlessRebound(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		name := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
+		private := !strings.Contains(name, ".") || net.ParseIP(name) != nil || slices.Contains(privateSuffixes, path.Ext(name))
+		if !private && s.clients.Authorize("", "") == nil {
+			http.Error(w, "the node has no password, so ask for it by its IP address, as localhost, or by a name without dots", http.StatusMisdirectedRequest)
+			return
+		}
+		next(w, r)
+	}
 }

@@ -74,6 +74,8 @@ func (s scrape) clients(f server.Figures) {
 	s.counter("connections_accepted_total", "Client connections accepted.", f.Accepted)
 	s.counter("connections_rejected_total", "Client connections refused for maxclients.", f.Rejected)
 	s.counter("connections_overflowed_total", "Clients disconnected for not reading their pushes.", f.Overflowed)
+	s.counter("connections_evicted_total", "Clients disconnected for holding too much in buffers.", f.Evicted)
+	s.gauge("clients_buffer_bytes", "What the large buffers of clients hold.", f.BufferBytes)
 	s.counter("network_received_bytes_total", "Bytes read from clients.", f.InputBytes)
 	s.counter("network_sent_bytes_total", "Bytes written to clients.", f.OutputBytes)
 }
@@ -114,6 +116,7 @@ func (s scrape) members(members []api.Member) {
 
 func (s scrape) data(status api.Status) {
 	s.gauge("memory_used_bytes", "The accounted size of the data.", status.MemoryBytes)
+	s.gauge("memory_limit_bytes", "The setting maxmemory, or 0 if there is no limit.", status.MaxMemoryBytes)
 	s.gauge("keys", "Keys in all databases.", status.Keys)
 	s.counter("keys_expired_total", "Keys removed because they expired.", status.ExpiredKeys)
 	s.gauge("pubsub_channels", "Channels with a subscriber on any node.", status.Channels)

@@ -48,10 +48,11 @@ type report struct {
 	Members []api.Member `json:"members"` // null until the node is one
 	Margin  string       `json:"margin"`
 
-	MemoryBytes int64 `json:"memory_bytes"`
-	Keys        int64 `json:"keys"`
-	Clients     int64 `json:"clients"`
-	Blocked     int64 `json:"blocked"`
+	MemoryBytes    int64 `json:"memory_bytes"`
+	MaxMemoryBytes int64 `json:"max_memory_bytes"`
+	Keys           int64 `json:"keys"`
+	Clients        int64 `json:"clients"`
+	Blocked        int64 `json:"blocked"`
 
 	BoundsNs []int64                  `json:"bounds_ns"`
 	Commands map[string]commandReport `json:"commands"`
@@ -86,7 +87,8 @@ func (s *Server) serveStatus(w http.ResponseWriter, r *http.Request) {
 		ElectionTimeoutMs: status.ElectionTimeout.Milliseconds(),
 		Term:              status.Term, Elections: activity.Elections, Committed: status.CommitIndex, Applied: status.AppliedIndex,
 		Members:     members,
-		MemoryBytes: status.MemoryBytes, Keys: status.Keys, Clients: figures.Clients, Blocked: figures.Blocked,
+		MemoryBytes: status.MemoryBytes, MaxMemoryBytes: status.MaxMemoryBytes,
+		Keys: status.Keys, Clients: figures.Clients, Blocked: figures.Blocked,
 		BoundsNs: latencyScale.bounds, Commands: map[string]commandReport{},
 		Commits: latenciesOf(activity.Commits), Syncs: latenciesOf(activity.Syncs),
 	}

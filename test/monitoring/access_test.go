@@ -53,20 +53,48 @@ func TestAllButTheProbesNeedThePassword(t *testing.T) {
 	}
 }
 
-func TestAnOpenNodeShowsNothingUnderAnotherSitesName(t *testing.T) {
+func TestAnOpenNodeAndOneThatItsUsersClose(t *testing.T) {
 	t.Parallel()
 	c, nodes := startWatched(t, 1)
 	w := nodes[c.Nodes[0]]
 	for _, path := range guardedPaths {
-		for _, name := range []string{"localhost:8379", "LOCALHOST", "n1.localhost", "[::1]:8379", "127.0.0.1:8379", "node1:8379"} {
-			w.expect(path, http.StatusOK, "", host(name))
-		}
-		w.expect(path, http.StatusMisdirectedRequest, "localhost", host("www.example.com:8379"))
-		if policy := w.try(path).header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") {
-			t.Errorf("%s has the policy %q", path, policy)
+		if got := w.try(path); got.status != http.StatusOK || !strings.HasPrefix(got.header.Get("Content-Security-Policy"), "default-src 'none';") {
+			t.Errorf("%s: %d %v", path, got.status, got.header)
 		}
 	}
-	w.expect("/livez", http.StatusOK, "ok", host("www.example.com"))
+	for _, name := range []string{"LOCALHOST", "n1.localhost", "[::1]:8379", "127.0.0.1:8379", "node1:8379", "n1.svc.cluster.local:8379"} {
+		w.expect("/status.json", http.StatusOK, "", host(name))
+	}
+	for _, name := range []string{"www.example.com:8379", "localhost.example.com", "example.com."} {
+		w.expect("/status.json", http.StatusMisdirectedRequest, "IP address", host(name))
+		w.expect("/metrics", http.StatusOK, "", host(name))
+	}
+
+	w.Do("ACL", "SETUSER", "scraper", "on", ">s", "+info")
+	w.Do("ACL", "SETUSER", "operator", "on", ">o", "+@admin")
+	w.Do("ACL", "SETUSER", "app", "on", ">a", "~*", "+@all", "-@admin")
+	w.Do("LOCK.ACQUIRE", "private", "600000")
+	w.Do("ACL", "SETUSER", "default", ">d")
+	for _, path := range guardedPaths {
+		w.expect(path, http.StatusUnauthorized, "")
+	}
+	w.expect("/metrics", http.StatusOK, "", basic("scraper", "s"))
+	w.expect("/status.json", http.StatusForbidden, "NOPERM", basic("scraper", "s"))
+	w.expect("/status.json", http.StatusForbidden, "NOPERM", basic("app", "a"))
+	w.expect("/status.json", http.StatusOK, "private", basic("operator", "o"))
+	w.expect("/status.json", http.StatusOK, "private", authorization("Bearer d"))
+	w.await("/readyz", http.StatusOK, "ok")
+
+	// A node that starts has yet to learn that it is closed.
+	w.Kill()
+	w.Launch()
+	harness.Eventually(t, "the node to be ready", func() error {
+		if got := w.try("/status.json"); strings.Contains(got.body, "private") {
+			t.Fatalf("while it starts, anyone gets %s", got.body)
+		}
+		return w.check("/readyz", http.StatusOK, "ok")
+	})
+	w.expect("/status.json", http.StatusUnauthorized, "")
 }
 
 func TestHTTPBeyondLoopbackNeedsAPassword(t *testing.T) {

@@ -31,6 +31,7 @@ func TestMetricsAndInfoCountWhatWasDone(t *testing.T) {
 	w.send([]string{"LOCK.ACQUIRE", "private", "1", "WAIT", "0"})
 	w.send([]string{"BLPOP", "private", "0"})
 	w.send([]string{"SUBSCRIBE", "private1", "private2"}, []string{"PSUBSCRIBE", "private*"})
+	w.Do("CONFIG", "SET", "maxmemory", "50000000")
 	w.Do("RAFT", "SNAPSHOT")
 
 	w.awaitMetrics(map[string]float64{
@@ -43,7 +44,7 @@ func TestMetricsAndInfoCountWhatWasDone(t *testing.T) {
 		`errors_total{code="ERR"}`:                                 2,
 		`errors_total{code="UNCERTAIN"}`:                           0,
 
-		"keys": 43, "keys_expired_total": 7, "pubsub_channels": 2, "pubsub_patterns": 1,
+		"memory_limit_bytes": 50e6, "keys": 43, "keys_expired_total": 7, "pubsub_channels": 2, "pubsub_patterns": 1,
 		"locks": 1, "lock_holders": 1, "lock_waiters": 1, "clients": 3, "clients_blocked": 2, "clients_subscribed": 1,
 		"serving": 1, "raft_leader": 1, "raft_elections_total": 1, "snapshot_duration_seconds_count": 1,
 	})

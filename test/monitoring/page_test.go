@@ -64,6 +64,11 @@ func TestTheStatusPageInChromium(t *testing.T) {
 	b.look("narrow", 360, "light")
 	stopLoad()
 
+	w.Do("CONFIG", "SET", "maxmemory", "1000")
+	b.awaitText("#alert", "has reached maxmemory")
+	w.Do("CONFIG", "SET", "maxmemory", "0")
+	b.awaitText("#tiles", "no limit")
+
 	other.Kill()
 	b.awaitText("#alert", "No answer from "+other.ID, "can lose no more")
 	leader.Kill()

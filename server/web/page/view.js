@@ -30,6 +30,9 @@ function stateOf(report) {
     const alert = `This node is not in touch with a leader, so commands wait briefly and then get TRYAGAIN. ${report.margin}`;
     return { label: "No leader", tone: "bad", alert };
   }
+  if (fullness(report) >= 1) {
+    return { label: "Full", tone: "bad", alert: `The data has reached maxmemory, so commands that would add to it get OOM. ${report.margin}` };
+  }
   if (isBehind(report)) {
     return { label: "Catching up", tone: "warn", alert: "This node serves through the leader while its own replica catches up." };
   }
@@ -38,6 +41,8 @@ function stateOf(report) {
   }
   return { label: "Serving", tone: "good" };
 }
+
+const fullness = (report) => (report.max_memory_bytes ? report.memory_bytes / report.max_memory_bytes : 0);
 
 function isBehind(report) {
   const unreceived = report.members?.find((member) => member.id === report.id)?.lag ?? 0;
@@ -60,11 +65,12 @@ function showTiles(report) {
   const tile = (title, value, detail, tone = "") =>
     html("div", "", html("dt", "", title), html("dd", `value ${tone}`, value), html("dd", "faint", detail));
   const leader = report.serving && report.leader;
+  const limit = report.max_memory_bytes ? `${whole(100 * fullness(report))}% of ${bytes(report.max_memory_bytes)}` : "no limit";
   show(byId("tiles"), [
     tile("Leader", leader || "none", `term ${report.term} · ${plural(report.elections, "election")}`, leader ? "" : "bad"),
     tile("Log position", whole(report.applied_index), `${whole(Math.max(report.commit_index - report.applied_index, 0))} yet to apply`),
     tile("Keys", whole(report.keys), "in all databases"),
-    tile("Data", bytes(report.memory_bytes), "in memory"),
+    tile("Data", bytes(report.memory_bytes), limit, fullness(report) > 0.9 ? "warn" : ""),
     tile("Clients", whole(report.clients), `${whole(report.blocked)} blocked`),
     tile("Locks", whole(report.locks?.held ?? NaN), report.locks ? plural(report.locks.waiters, "waiter") : "loading"),
   ]);
