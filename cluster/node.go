@@ -10,6 +10,7 @@
 //	leader    proposes them, answers reads, keeps time and membership
 //	replica   the state machine, shared between Raft and readers
 //	pubsub    hands what the replica applies to the node's subscribers
+//	tracking  knows which of the node's clients cache which keys
 //	users     what the node knows of the cluster's users
 //	raftfix   hashicorp/raft with its traps defused
 //	logstore, snapshots, datadir, disk   what is stored

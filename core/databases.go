@@ -57,6 +57,7 @@ func flush(tx *store.Tx, args []string, from, to int, out *reply.Writer) error {
 	for db := from; db < to; db++ {
 		tx.Flush(db)
 	}
+	tx.InvalidateAll()
 	out.OK()
 	return nil
 }
@@ -73,6 +74,7 @@ func swapdb(tx *store.Tx, args []string, out *reply.Writer) error {
 		return errNoSuchDatabase
 	case first != second:
 		tx.Swap(int(first), int(second))
+		tx.InvalidateAll()
 	}
 	out.OK()
 	return nil

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"holdfast/core/command"
+	"holdfast/core/receipt"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/wire"
@@ -17,6 +18,7 @@ import (
 func (s *State) Apply(cmd wire.Command, ticket Ticket, out *reply.Writer) (waiting bool) {
 	args, start := s.args.borrow(cmd.Args), len(out.Buf)
 	s.headroom.full = ticket.WaitedMs == 0 && s.store.Full() // one that lines up again was admitted before
+	s.beginTracked(cmd.Tracking, ticket.ID.Origin)
 	if c, err := s.accept(cmd.User, args); err != nil {
 		out.Error(err.Error())
 	} else if spec := c[0]; spec.Direct != nil {
@@ -27,6 +29,7 @@ func (s *State) Apply(cmd wire.Command, ticket Ticket, out *reply.Writer) (waiti
 	} else if waits && s.lineUp(ticket, cmd, args, wait, out.Buf[start:]) {
 		out.Buf, waiting = out.Buf[:start], true
 	}
+	s.endTracked(waiting, out)
 	s.args.release()
 	s.serveWaiters()
 	return waiting
@@ -51,6 +54,8 @@ func (s *State) run(c chain, db int, args []string, out *reply.Writer) (wait sto
 // invoke calls the first handler of a chain, in the transaction under way.
 func (s *State) invoke(c chain, args []string, out *reply.Writer) (ok bool) {
 	spec := c[0]
+	s.tx.RecordReads(s.tracked.readsOf(spec))
+	defer s.tx.RecordReads(nil)
 	return s.call(spec, out, func() error {
 		if err := s.admit(spec, args); err != nil {
 			return err
@@ -74,8 +79,9 @@ func (s *State) invoke(c chain, args []string, out *reply.Writer) (ok bool) {
 
 // A reading is the room that one call of Read needs.
 type reading struct {
-	view store.View
-	args borrowedArgs
+	view  store.View
+	args  borrowedArgs
+	reads receipt.Reads
 }
 
 var readings = sync.Pool{New: func() any { return new(reading) }}
@@ -87,6 +93,9 @@ var readings = sync.Pool{New: func() any { return new(reading) }}
 func (s *State) Read(cmd wire.Command, now Moment, seed uint64, out *reply.Writer) (ok bool) {
 	r, start := readings.Get().(*reading), len(out.Buf)
 	r.view = s.store.View(cmd.DB, now, seed)
+	if cmd.Tracking.Reads {
+		r.view.RecordReads(&r.reads)
+	}
 	args := r.args.borrow(cmd.Args)
 	switch spec, err := s.acceptRead(cmd.User, args, &r.view); {
 	case err != nil:
@@ -97,6 +106,9 @@ func (s *State) Read(cmd wire.Command, now Moment, seed uint64, out *reply.Write
 		out.Error(fmt.Sprintf("ERR '%s' writes, and cannot run outside the log", spec.Name))
 	default:
 		s.call(spec, out, func() error { return spec.Read(&r.view, args, out) })
+	}
+	if cmd.Tracking.Client != 0 {
+		receipt.Write(out, 0, &r.reads)
 	}
 	if ok = !r.view.Premature(); !ok {
 		out.Buf = out.Buf[:start]

@@ -27,6 +27,7 @@ type State struct {
 	caller   *acl.User
 	args     borrowedArgs
 	chain    [maxWrappers + 1]*spec
+	tracked  tracked
 }
 
 // New returns an empty State.

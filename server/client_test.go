@@ -29,7 +29,7 @@ func TestClientListShowsWhatEachIsDoing(t *testing.T) {
 	f.dial().exchange("PSUBSCRIBE *\n", confirmed("psubscribe", "*", 1))
 	eventually(t, "one waits", func() bool { return f.stats.blocked.Load() == 1 })
 	expectMatch(t, f.do("CLIENT", "LIST").Text, `^`+
-		`id=1 addr=127\S+ laddr=`+f.addr+` name=w age=\d+ idle=\d+ flags=b db=2 sub=0 psub=0 ssub=0 multi=-1 cmd=blpop user=default resp=2 lib-name= lib-ver=\n`+
+		`id=1 addr=127\S+ laddr=`+f.addr+` name=w age=\d+ idle=\d+ flags=b db=2 sub=0 psub=0 ssub=0 multi=-1 cmd=blpop user=default redir=-1 resp=2 lib-name= lib-ver=\n`+
 		`id=2 .* flags=x .* multi=1 cmd=incr .*\nid=3 .* flags=P .* psub=1 .*\nid=4 .* flags=N .* cmd=client\|list .*\n$`)
 }
 

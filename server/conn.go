@@ -37,6 +37,7 @@ type conn struct {
 	inbox      *inbox
 	subscriber api.Subscriber
 	backup     *backupStream
+	tracking   *tracking
 
 	share  allowance.Share // for the buffers below
 	in     input
@@ -90,6 +91,7 @@ func (c *conn) serve() {
 		c.serveOnce()
 	}
 	c.leaveTopics()
+	c.stopTracking()
 	c.stopMonitoring()
 	c.endBackup()
 	if refusal, ok := errors.AsType[resp.ProtocolError](c.err); ok {
@@ -102,9 +104,7 @@ func (c *conn) serve() {
 	}
 	c.flush()
 	c.dropBuffers()
-	if c.pushes != nil {
-		c.pushes.close()
-	}
+	c.sharedPushQueue().close()
 	c.socket.closeGently(lingerLimit)
 }
 
@@ -175,11 +175,12 @@ func (c *conn) handle(args [][]byte, frame []byte) {
 		c.runLocal(info, args)
 		c.sendLocal()
 	case len(frame) > maxRunBytes:
-		c.runAlone(c.server.stats.tallies[info], wire.Command{DB: c.db, User: c.user(), Args: args}, frame)
+		c.runAlone(c.server.stats.tallies[info], c.tracked(info, wire.Command{DB: c.db, User: c.user(), Args: args}), frame)
 	default:
-		c.run.add(dataStep, c.server.stats.tallies[info], wire.Command{DB: c.db, User: c.user(), Args: args})
+		c.run.add(dataStep, c.server.stats.tallies[info], c.tracked(info, wire.Command{DB: c.db, User: c.user(), Args: args}))
 	}
 	c.advanceSkip()
+	c.spendOpting()
 	if c.run.full() {
 		c.finishRun()
 	}
@@ -287,6 +288,7 @@ func (c *conn) write() {
 	}
 	c.socket.endReadAhead()
 	c.out = c.out[:0]
+	c.tracking.rememberReads()
 }
 
 // shrinkWhenDue gives large buffers back after a while, even if the client

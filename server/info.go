@@ -111,6 +111,7 @@ func (r *report) clients() {
 	r.figure("maxclients", r.of.maxClients.Load())
 	r.figure("blocked_clients", r.of.stats.blocked.Load())
 	r.figure("pubsub_clients", int64(len(r.of.connections(isSubscriber))))
+	r.figure("tracking_clients", int64(r.of.backend.TrackingStats().Clients))
 }
 
 func (r *report) memory() {
@@ -144,6 +145,10 @@ func (r *report) stats() {
 	r.figure("pubsubshard_channels", r.status.ShardChannels)
 	r.figure("total_error_replies", stats.errors.total.Load())
 	r.figure("client_output_buffer_limit_disconnections", stats.overflowed.Load())
+	tracked := r.of.backend.TrackingStats()
+	r.figure("tracking_total_keys", int64(tracked.Keys))
+	r.figure("tracking_total_items", int64(tracked.Items))
+	r.figure("tracking_total_prefixes", int64(tracked.Prefixes))
 }
 
 func (r *report) cpu() {

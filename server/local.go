@@ -64,6 +64,11 @@ func handlers() map[string]handler {
 		"client|setname":  (*conn).clientSetName,
 		"client|unblock":  (*conn).clientUnblock,
 
+		"client|caching":      (*conn).clientCaching,
+		"client|getredir":     (*conn).clientGetRedirect,
+		"client|tracking":     (*conn).clientTracking,
+		"client|trackinginfo": (*conn).clientTrackingInfo,
+
 		"config|get":       (*conn).configGet,
 		"config|help":      (*conn).help,
 		"config|resetstat": (*conn).configResetStat,
@@ -115,7 +120,7 @@ func (c *conn) runLocal(info *command.Info, args [][]byte) {
 // executed. Monitors would be shown it too early.
 func (c *conn) joinsRun(info *command.Info) bool {
 	switch info.Name {
-	case "select", "multi", "watch": // each command of a run carries its database
+	case "select", "multi", "watch", "client|caching": // each command of a run carries its database and its tracking
 		return !c.server.monitors.any()
 	case "unwatch", "discard":
 		return !c.run.watching && !c.server.monitors.any()

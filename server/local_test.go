@@ -179,7 +179,7 @@ func TestInfo(t *testing.T) {
 		"INFO keyspace", bulk("# Keyspace\r\n"),
 		"SET a 1", "+OK", "SELECT 3", "+OK", "SET b 1", "+OK", "SET c 1 EX 9", "+OK",
 		"INFO KEYSPACE clients nothing Clients", bulk(lines(
-			"# Clients", "connected_clients:1", "maxclients:10000", "blocked_clients:0", "pubsub_clients:0", "",
+			"# Clients", "connected_clients:1", "maxclients:10000", "blocked_clients:0", "pubsub_clients:0", "tracking_clients:0", "",
 			"# Keyspace", "db0:keys=1,expires=0,avg_ttl=0", "db3:keys=2,expires=1,avg_ttl=0")),
 		"INFO raft", bulk(lines("# Raft", "raft_id:n2", "raft_cluster_id:c", "raft_role:follower", "raft_leader:n1",
 			"raft_serving:1", "raft_voters:3", "raft_term:4", "raft_last_index:9", "raft_commit_index:8",

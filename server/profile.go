@@ -27,6 +27,8 @@ type profile struct {
 	inbox atomic.Pointer[inbox] // nil unless it has subscribed to the cluster's messages
 	user  atomic.Uint32         // a wire.UserID
 
+	pushes atomic.Pointer[pushQueue] // lets another connection redirect its invalidations here
+
 	mu sync.Mutex // which its own connection need not hold to read
 	labels
 }
@@ -36,6 +38,7 @@ type labels struct {
 	name, library, libraryVersion string
 	topics                        topicCounts
 	monitor, noEvict, noTouch     bool
+	cache                         *tracking // nil unless it tracks keys
 }
 
 func (p *profile) change(edit func(*labels)) {
@@ -74,9 +77,10 @@ func storeIfOther(figure *atomic.Int64, value int) {
 func (c *conn) appendProfile(dst []byte) []byte {
 	p, l, now := &c.profile, c.profile.read(), c.server.uptime()
 	var flags string
-	for i, set := range []bool{l.monitor, l.topics.any(), p.queued.Load() >= 0, p.wait.Load() != nil, l.noEvict, l.noTouch} {
+	tracks, broken, broadcast := l.cache.flags()
+	for i, set := range []bool{l.monitor, l.topics.any(), p.queued.Load() >= 0, p.wait.Load() != nil, tracks, broken, broadcast, l.noEvict, l.noTouch} {
 		if set {
-			flags += "OPxbeT"[i : i+1]
+			flags += "OPxbtRBeT"[i : i+1]
 		}
 	}
 	last := "NULL"
@@ -84,10 +88,10 @@ func (c *conn) appendProfile(dst []byte) []byte {
 		last = info.Name
 	}
 	return fmt.Appendf(dst,
-		"id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d cmd=%s user=%s resp=%d lib-name=%s lib-ver=%s\n",
+		"id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s\n",
 		c.id, c.remoteAddr(), c.localAddr(), l.name, (now-p.connected)/time.Second, (now-time.Duration(p.active.Load()))/time.Second,
 		cmp.Or(flags, "N"), p.db.Load(), l.topics[api.Channel], l.topics[api.Pattern], l.topics[api.Shard], p.queued.Load(),
-		last, c.userName(), p.protocol.Load(), l.library, l.libraryVersion)
+		last, c.userName(), l.cache.redirect(), p.protocol.Load(), l.library, l.libraryVersion)
 }
 
 func (c *conn) remoteAddr() string { return c.socket.conn.RemoteAddr().String() }

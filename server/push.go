@@ -43,9 +43,20 @@ type pushQueue struct {
 // pushQueue returns the connection's queue, which it makes at the first need.
 func (c *conn) pushQueue() *pushQueue {
 	if c.pushes == nil {
-		c.pushes = &pushQueue{socket: c.socket, protocol: c.protocol}
+		c.publish()
+		c.pushes = c.sharedPushQueue()
 	}
 	return c.pushes
+}
+
+// sharedPushQueue is pushQueue for any goroutine. Until the connection itself has
+// asked for the queue the two take no turns, and rely on each write being whole.
+func (c *conn) sharedPushQueue() *pushQueue {
+	p := &c.profile
+	if p.pushes.Load() == nil {
+		p.pushes.CompareAndSwap(nil, &pushQueue{socket: c.socket, protocol: resp.Protocol(p.protocol.Load())})
+	}
+	return p.pushes.Load()
 }
 
 func (q *pushQueue) add(p push) {

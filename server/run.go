@@ -31,6 +31,7 @@ type run struct {
 // A step is one command: where it starts, and where the asides that follow it lie.
 type step struct {
 	kind                        stepKind
+	tracked                     bool // its reply is followed by a receipt
 	tally                       *tally
 	start, asideStart, asideEnd int
 	queuedStart, queuedEnd      int
@@ -54,7 +55,7 @@ func (r *run) full() bool {
 func (r *run) roomBytes() int { return max(cap(r.commands), cap(r.asides)) }
 
 func (r *run) add(kind stepKind, of *tally, cmd wire.Command) {
-	r.steps = append(r.steps, step{kind: kind, tally: of, start: len(r.commands), asideStart: len(r.asides), asideEnd: len(r.asides)})
+	r.steps = append(r.steps, step{kind: kind, tracked: cmd.Tracking.Client != 0, tally: of, start: len(r.commands), asideStart: len(r.asides), asideEnd: len(r.asides)})
 	r.commands = wire.AppendCommand(r.commands, cmd)
 	if kind == execStep || core.NeedsLog(of.info, cmd.Args) {
 		r.writes = len(r.steps)
@@ -139,11 +140,16 @@ func (c *conn) execute(first int) (next int) {
 			c.run.writes = next + 1 // the rest only read, and so can run again
 			return next
 		}
-		if c.answer(&c.run.steps[next], &replies); c.err == nil {
+		s, own := &c.run.steps[next], &replies
+		if s.tracked && err == nil {
+			own = new(wire.NewReader(c.takeReceipt(&replies)))
+		}
+		if c.answer(s, own); c.err == nil {
 			c.render(c.run.asidesAfter(next))
 		}
 	}
 	if result.Replies = nil; result.Waiter != nil && c.await(result.Waiter, c.run.steps[first+result.Ran].tally) {
+		c.rememberAwaited(&c.run.steps[next])
 		c.render(c.run.asidesAfter(next))
 		next++
 	}

@@ -36,6 +36,8 @@ import (
 type Backend interface {
 	Execute(api.Request) (api.Result, error)
 	NewSubscriber(api.Inbox) api.Subscriber
+	Track(api.Cache, api.TrackingOptions) (api.Tracker, error)
+	TrackingStats() api.TrackingStats
 	Users() api.Users
 	// Status must be cheap, and must not wait for other nodes.
 	Status() api.Status

@@ -58,6 +58,7 @@ func (c *conn) quit([][]byte) error {
 
 func (c *conn) reset([][]byte) error {
 	c.leaveTopics()
+	c.stopTracking()
 	c.stopMonitoring()
 	c.tx.reset()
 	c.db, c.protocol, c.replies = 0, resp.RESP2, repliesOn

@@ -204,7 +204,7 @@ func (c *conn) exec([][]byte) error {
 	case t.unguarded:
 		c.local.NullArray()
 	case joins:
-		c.run.add(execStep, c.server.stats.tallies[c.command], c.asUser(core.Transaction(t.watches, t.data)))
+		c.run.add(execStep, c.server.stats.tallies[c.command], c.trackedTransaction(&t, c.asUser(core.Transaction(t.watches, t.data))))
 		c.run.addQueued(t.queued)
 	default:
 		return c.execAlone(&t)
@@ -215,9 +215,12 @@ func (c *conn) exec([][]byte) error {
 // execAlone has the data commands executed, and then runs the server's own,
 // whose replies it splices in at their places.
 func (c *conn) execAlone(t *transaction) error {
-	answer, err := c.server.ask(c.asUser(core.Transaction(t.watches, t.data)), true)
+	answer, err := c.server.ask(c.trackedTransaction(t, c.asUser(core.Transaction(t.watches, t.data))), true)
 	if err != nil {
 		return err
+	}
+	if c.tracking != nil {
+		answer = c.takeReceipt(new(wire.NewReader(answer)))
 	}
 	replies := wire.NewReader(answer)
 	if reply.Next(&replies).Kind != reply.Array {

@@ -1,7 +1,6 @@
 package origin
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
@@ -31,12 +30,11 @@ type waiter struct {
 func (o *Origin) newWaiter(commands []byte, skip int, id uint64) *waiter {
 	var cmd wire.Command
 	in := wire.NewReader(commands)
-	for range skip {
+	for range skip + 1 {
 		in.Command(&cmd)
 	}
-	commands = in.Rest()
-	in.Command(&cmd)
-	command := bytes.Clone(commands[:len(commands)-len(in.Rest())])
+	cmd.Tracking = wire.Tracking{} // an outcome has no receipt, also if the command lines up again
+	command := wire.AppendCommand(nil, cmd)
 	w := &waiter{origin: o, command: command, since: time.Now(), done: make(chan struct{}), id: id}
 	o.waiters[id] = w
 	return w

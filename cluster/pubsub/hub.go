@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"holdfast/cluster/api"
+	"holdfast/cluster/tracking"
 	"holdfast/core"
 	"holdfast/core/reply"
 	"holdfast/core/topics"
@@ -23,6 +24,7 @@ type Hub struct {
 	execute func(api.Request) (api.Result, error)
 	closed  chan struct{}
 	reports sync.WaitGroup
+	caches  tracking.Table
 
 	mu        sync.Mutex
 	serial    uint64                 // of the latest subscriber
@@ -46,6 +48,10 @@ func (h *Hub) NewSubscriber(inbox api.Inbox) api.Subscriber {
 
 // Hear takes the notices for this life of the node, in log order.
 func (h *Hub) Hear(notice topics.Notice) {
+	if notice.News == topics.KeyChanged || notice.News == topics.AllChanged {
+		h.hearChange(notice)
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.active[notice.To.Serial]

@@ -36,6 +36,9 @@ func (s *Store) HasSubscribers(origin string) bool {
 
 // SetSubscribed begins or ends a subscription, and confirms that.
 func (s *Store) SetSubscribed(who topics.Subscriber, kind topics.Kind, name string, subscribed bool) {
+	if kind == topics.Changes {
+		name = who.Origin
+	}
 	news := topics.Unsubscribed
 	if subscribed {
 		news = topics.Subscribed

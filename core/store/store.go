@@ -60,6 +60,7 @@ type Store struct {
 	swept   [wire.Databases]sweep // whose lines are all among the woken
 	serving *waiters.Waiter       // the one whose command runs again, if any
 	hear    func(topics.Notice)   // may be nil
+	author  topics.Subscriber     // of the command that runs, if that client tracks keys
 
 	expiredKeys int64            // removed since the last TakeCounts
 	hearUsers   func(*acl.Table) // may be nil

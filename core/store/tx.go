@@ -101,6 +101,7 @@ func (tx *Tx) enter(db int, k key) {
 	if oldDeadline, _ := s.dbs[db].put(s.epoch, k); oldDeadline.passed(s.now) {
 		s.expiredKeys++
 	}
+	s.invalidate(k.Name())
 	s.wake(waiters.Line{DB: db, Space: waiters.Space(k.kind()), Name: k.Name()})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"holdfast/core/acl"
 	"holdfast/core/random"
+	"holdfast/core/receipt"
 	"holdfast/core/value"
 )
 
@@ -22,6 +23,7 @@ type View struct {
 	chance    random.Source
 	caller    *acl.User // nil: the node itself
 	premature bool
+	reads     *receipt.Reads // may be nil
 }
 
 // View returns a view as of now, which is not before s.Now. Views may be used
@@ -52,6 +54,9 @@ func (v *View) visible(k *key) bool {
 }
 
 func (v *View) lookupIn(db int, name string) (k key, found bool) {
+	if v.reads != nil {
+		v.reads.Add(name, v.store.version)
+	}
 	if k, found = v.store.dbs[db].find(name); found && v.visible(&k) {
 		return k, true
 	}

@@ -50,6 +50,7 @@ func (s *Store) discard(db int, name string) {
 		return
 	}
 	s.deleted.Add(deletions.KeyOf(db, name), old.version())
+	s.invalidate(name)
 	if old.deadline.passed(s.now) {
 		s.expiredKeys++
 		s.notify(db, ExpiredEvent, "expired", name)

@@ -22,8 +22,9 @@ const (
 	Channel Kind = 0
 	Pattern Kind = 1
 	Shard   Kind = 2
+	Changes Kind = 3 // of all keys, for client-side caching; the name is the subscriber's origin
 
-	kinds = 3
+	kinds = 4
 )
 
 // Valid reports whether k is one of the kinds.
