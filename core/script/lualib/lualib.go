@@ -14,7 +14,6 @@ import (
 	"holdfast/core/script/lualib/call"
 	"holdfast/core/script/lualib/cjson"
 	"holdfast/core/script/lualib/cmsgpack"
-	"holdfast/core/script/lualib/numeral"
 	"holdfast/core/script/tables"
 )
 
@@ -48,9 +47,3 @@ func Open(state *lua.LState, host Host) (reset func()) {
 		json.Reset()
 	}
 }
-
-// FormatNumber writes f as Lua 5.1 does, which is C's %.14g.
-func FormatNumber(f float64) string { return numeral.Format(f) }
-
-// ParseNumber reads s as Lua 5.1's tonumber does.
-func ParseNumber(s string) (float64, bool) { return numeral.Parse(s) }

@@ -107,7 +107,7 @@ func (s *sorter) less(a, b lua.LValue) bool {
 		return a < b
 	}
 	handler := s.MetaField(a, "__lt")
-	if handler == lua.LNil || handler != s.MetaField(b, "__lt") {
+	if handler.Type() != lua.LTFunction || handler != s.MetaField(b, "__lt") {
 		s.Fail("attempt to compare two %s values", a.Type())
 	}
 	return lua.LVAsBool(s.Apply(handler, a, b))

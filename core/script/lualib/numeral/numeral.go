@@ -64,7 +64,7 @@ func ParseSteps(s string) int {
 func Prefix(s string) string {
 	start := signLength(s)
 	rest := s[start:]
-	length := 0
+	var length int
 	switch {
 	case hasPrefixFold(rest, "infinity"):
 		length = len("infinity")

@@ -42,7 +42,7 @@ func TestCastsAreThoseOfAmd64(t *testing.T) {
 }
 
 func FuzzPrefix(f *testing.F) {
-	for _, text := range []string{"1.5e+3x", "0x1.p", "-infinit", "nan(a", "+.e1"} {
+	for _, text := range []string{"1.5e+3x", "0x1.p", "-infin", "nan(a", "+.e1"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
