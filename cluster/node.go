@@ -100,6 +100,8 @@ type Node struct {
 	member    atomic.Pointer[member] // nil until Raft runs
 	joined    atomic.Bool            // whether it has seen itself in the configuration
 	stopping  atomic.Bool
+
+	savedUsers savedUsers
 }
 
 // Open starts a node. Loading its data, and forming or joining a cluster, go on
@@ -108,7 +110,7 @@ func Open(config Config) (*Node, error) {
 	n := &Node{config: config}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
 	n.hub, n.audience = pubsub.New(n.Execute), audience{node: n, hurried: map[string]uint64{}}
-	n.users = users.New(n.Execute, n.haveOthersConfirmUsers)
+	n.users = users.New(n.Execute, n.haveAllConfirmUsers)
 	n.replica, n.origin = replica.New(n.ctx, &n.audience, n.stop, config.Logger), origin.New(n.fail)
 	n.formation.enlisted = make(chan struct{})
 	if err := n.open(); err != nil {
@@ -140,7 +142,7 @@ func (n *Node) open() error {
 	n.opened = append(n.opened, n.network)
 	n.network.SetCluster(n.dir.Identity().Cluster)
 	n.network.Handle(peer.Gate, serveCalls(control.GateService, gate{n}))
-	return nil
+	return n.keepUsers()
 }
 
 func (n *Node) openStorage() (secret string, err error) {

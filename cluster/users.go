@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"holdfast/cluster/api"
 	"holdfast/cluster/control"
+	"holdfast/cluster/datadir"
+	"holdfast/cluster/disk"
 	"holdfast/core/acl"
 )
 
@@ -14,9 +17,60 @@ func (n *Node) Users() api.Users { return n.users }
 
 func (a *audience) LearnUsers(table *acl.Table) { a.node.users.Learn(table) }
 
-// haveOthersConfirmUsers does not insist. A member that it misses cannot run a
+// savedUsers says how far the users in the data folder have come.
+type savedUsers struct {
+	mu      sync.Mutex // held while saving
+	version uint64
+}
+
+// keepUsers starts from the users in the data folder, and keeps those up to date.
+func (n *Node) keepUsers() error {
+	encoded, err := n.dir.Users()
+	if err != nil {
+		return err
+	}
+	if encoded != nil {
+		table, err := acl.Initial.Decode(encoded)
+		if err != nil {
+			return disk.Damaged(n.dir.Path(), "%s is malformed", datadir.UsersFile)
+		}
+		n.users.Learn(table)
+		n.savedUsers.version = table.Version()
+	}
+	changed := make(chan struct{}, 1)
+	n.users.Watch(func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	n.tasks.Go(func() {
+		for {
+			select {
+			case <-changed:
+				n.saveUsers()
+			case <-n.ctx.Done():
+				return
+			}
+		}
+	})
+	return nil
+}
+
+func (n *Node) saveUsers() {
+	n.savedUsers.mu.Lock()
+	defer n.savedUsers.mu.Unlock()
+	if table := n.users.Known(); table.Version() > n.savedUsers.version {
+		if err := n.dir.SaveUsers(table.Encode(0)); err != nil {
+			n.stop(fmt.Errorf("cannot save the users: %w", err))
+		}
+		n.savedUsers.version = table.Version()
+	}
+}
+
+// haveAllConfirmUsers does not insist. A member that it misses cannot run a
 // command on the data under old rights, since the state machine checks those.
-func (n *Node) haveOthersConfirmUsers() {
+func (n *Node) haveAllConfirmUsers() {
 	m, err := n.admitted()
 	if err != nil {
 		return
@@ -25,7 +79,7 @@ func (n *Node) haveOthersConfirmUsers() {
 	defer cancel()
 	var calls sync.WaitGroup
 	for _, other := range m.roster().All() {
-		if other.ID != n.self.ID && !m.peers.Health(other.ID).Dead() {
+		if !m.peers.Health(other.ID).Dead() {
 			calls.Go(func() { _, _ = control.Call(ctx, m.peers, other, control.ConfirmUsers, control.None{}) })
 		}
 	}
@@ -34,5 +88,6 @@ func (n *Node) haveOthersConfirmUsers() {
 
 func (s service) ConfirmUsers(_ control.None, _ *control.None) error {
 	_, err := s.member.users.Confirm()
+	s.member.saveUsers()
 	return err
 }

@@ -79,19 +79,20 @@ func (s *Server) findUser(users *acl.Table, name string) *acl.User {
 // confirmed that. Without one it goes by what the node knows, and cannot call any
 // password wrong. It waits for a leader only if that knowledge refuses them.
 func (s *Server) authenticate(given credentials) (_ *acl.User, confirmed bool, _ error) {
-	if u := s.presume(given); u != nil && !s.backend.Status().Serving {
-		return u, false, nil
+	presumed, refusal := s.verify(s.users.Known(), given)
+	if refusal == nil && !s.backend.Status().Serving {
+		return presumed, false, nil
 	}
-	users, err := s.users.Confirm()
-	if err != nil {
-		if u := s.presume(given); u != nil {
-			return u, false, nil
-		}
+	switch users, err := s.users.Confirm(); {
+	case err == nil:
+		s.warnOfUnusedPassword(users)
+		u, err := s.verify(users, given)
+		return u, true, err
+	case refusal == nil:
+		return presumed, false, nil
+	default:
 		return nil, false, err
 	}
-	s.warnOfUnusedPassword(users)
-	u, err := s.verify(users, given)
-	return u, true, err
 }
 
 func (s *Server) verify(users *acl.Table, given credentials) (*acl.User, error) {
@@ -99,18 +100,6 @@ func (s *Server) verify(users *acl.Table, given credentials) (*acl.User, error) 
 		return u, nil
 	}
 	return nil, acl.ErrWrongPassword
-}
-
-// presume returns the user that the credentials fit as far as the node knows, or nil.
-// One that has had no leader since it started knows only its last snapshot, so it
-// takes its own password too, which may be newer.
-func (s *Server) presume(given credentials) *acl.User {
-	users := s.users.Known()
-	if given.name == acl.DefaultName && given.password == s.password && !s.users.Confirmed() {
-		return users.Default()
-	}
-	u, _ := s.verify(users, given)
-	return u
 }
 
 // Authorize checks a login for the node's other listeners and, if there are args,
@@ -127,9 +116,7 @@ func (s *Server) Authorize(user, password string, args ...string) error {
 	}
 	u, err := s.caller(users, acl.Anonymous)
 	if user != "" || password != "" {
-		if u, err = s.presume(credentials{cmp.Or(user, acl.DefaultName), acl.HashOf(password)}), nil; u == nil {
-			err = acl.ErrWrongPassword
-		}
+		u, err = s.verify(users, credentials{cmp.Or(user, acl.DefaultName), acl.HashOf(password)})
 	}
 	if err != nil || len(args) == 0 {
 		return err

@@ -6,8 +6,8 @@ import "holdfast/core/acl"
 type Users interface {
 	// Known returns the latest table that the node has seen. It takes no lock.
 	Known() *acl.Table
-	// Confirmed reports whether Confirm has ever succeeded. Until then, Known may be
-	// older than what the node knew before it last stopped.
+	// Confirmed reports whether Confirm has ever succeeded. Until then, Known may lack
+	// what was changed while the node was not running.
 	Confirmed() bool
 	// Confirm returns a table with every change that was acknowledged before the call.
 	// An error's text is the reply.

@@ -40,7 +40,7 @@ const (
 	Probe Method[peer.ID, Report] = MemberService + ".Probe"
 	// Digest asks for the hash of the state at a marked index.
 	Digest Method[uint64, string] = MemberService + ".Digest"
-	// ConfirmUsers has the member bring its knowledge of the users up to date.
+	// ConfirmUsers has the member bring its knowledge of the users up to date, on its disk too.
 	ConfirmUsers Method[None, None] = MemberService + ".ConfirmUsers"
 )
 

@@ -19,18 +19,18 @@ var errDamaged = errors.New("ERR internal error: the leader's account of the use
 
 // A Directory implements api.Users for one life of a node.
 type Directory struct {
-	execute       func(api.Request) (api.Result, error)
-	confirmOthers func()
-	known         atomic.Pointer[acl.Table]
-	confirmed     atomic.Bool
+	execute    func(api.Request) (api.Result, error)
+	confirmAll func()
+	known      atomic.Pointer[acl.Table]
+	confirmed  atomic.Bool
 
 	mu       sync.Mutex // held from a change until all watchers have heard of it
 	watchers []func()
 }
 
-// New returns a Directory that reads through execute. Spread calls confirmOthers.
-func New(execute func(api.Request) (api.Result, error), confirmOthers func()) *Directory {
-	d := &Directory{execute: execute, confirmOthers: confirmOthers}
+// New returns a Directory that reads through execute. Spread calls confirmAll.
+func New(execute func(api.Request) (api.Result, error), confirmAll func()) *Directory {
+	d := &Directory{execute: execute, confirmAll: confirmAll}
 	d.known.Store(acl.Initial)
 	return d
 }
@@ -82,8 +82,6 @@ func (d *Directory) Confirm() (*acl.Table, error) {
 
 // Spread implements api.Users.
 func (d *Directory) Spread() {
-	var others sync.WaitGroup
-	others.Go(d.confirmOthers)
 	_, _ = d.Confirm() // a node that misses the change here gets it with the log
-	others.Wait()
+	d.confirmAll()
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"holdfast/cluster/datadir"
+	"holdfast/core/acl"
 	"holdfast/server/client"
 	"holdfast/test/harness"
 )
@@ -93,31 +96,38 @@ func TestPasswordsOutliveRestartsAndLeaders(t *testing.T) {
 	admin := survivor.Dial()
 	expectAnswer(t, admin, "ACL SETUSER watcher on >own-sesame +info", "OK")
 	expectAnswer(t, admin, "ONCE id AUTH own-sesame", "ERR")
-	cluster.CheckDigests()
-	expectAnswer(t, admin, "RAFT SNAPSHOT", "OK")
 	expectAnswer(t, admin, "ACL SETUSER default >new-sesame <old-sesame", "OK")
 	for _, node := range cluster.Nodes {
 		expectAnswer(t, dialAs(t, node, "", "new-sesame"), "AUTH old-sesame", "WRONGPASS")
-		node.Flags[slices.Index(node.Flags, "old-sesame")] = "new-sesame"
 	}
+	harness.Eventually(t, "the users on the disk", func() error {
+		saved, err := os.ReadFile(filepath.Join(survivor.Dir, datadir.UsersFile))
+		if !bytes.Contains(saved, []byte(acl.HashOf("new-sesame"))) {
+			return errors.Join(errors.New("the new password is missing"), err)
+		}
+		return nil
+	})
 	killAll(cluster.Nodes)
 	for _, node := range cluster.Nodes {
 		expectInNoFile(t, node.Dir, "sesame")
 	}
 
-	// Alone, a node knows the users of its snapshot, and its own password.
-	survivor.Start()
-	harness.Eventually(t, "the snapshot's user", func() error {
+	// Alone, a node goes by the users that it last knew, and not by its outdated flag.
+	survivor.Launch()
+	harness.Eventually(t, "a login", func() error {
 		conn, err := client.Dial(t.Context(), survivor.Addr, client.Options{User: "watcher", Password: "own-sesame"})
 		if err == nil {
-			defer conn.Close()
-			_, err = conn.Do(t.Context(), "INFO")
+			conn.Close()
 		}
 		return err
 	})
 	operator := dialAs(t, survivor, "", "new-sesame")
 	expectAnswer(t, operator, "INFO raft", "raft_serving:0")
+	expectAnswer(t, operator, "AUTH old-sesame", "(error)")
 
+	for _, node := range cluster.Nodes {
+		node.Flags[slices.Index(node.Flags, "old-sesame")] = "new-sesame"
+	}
 	harness.StartAll(cluster.Nodes[1:]...)
 	survivor.AwaitServing()
 	expectAnswer(t, operator, "SET k v", "OK")
