@@ -53,7 +53,7 @@ func TestTheStateComesBack(t *testing.T) {
 }
 
 func TestEveryCutAndFlippedBitIsNamed(t *testing.T) {
-	whole := backupOf(t, "first", "second")
+	whole, sound := backupOf(t, "first", "second"), []byte("firstsecond")
 	for i := range whole {
 		if _, err := read(whole[:i]); !errors.Is(err, ErrCutShort) {
 			t.Errorf("cut at %d: %v", i, err)
@@ -64,7 +64,7 @@ func TestEveryCutAndFlippedBitIsNamed(t *testing.T) {
 		}
 		damaged := bytes.Clone(whole)
 		damaged[i] ^= 1 << (i % 8)
-		if state, err := read(damaged); !errors.Is(err, want) || !strings.HasPrefix("firstsecond", string(state)) {
+		if state, err := read(damaged); !errors.Is(err, want) || !bytes.HasPrefix(sound, state) {
 			t.Errorf("byte %d changed: %q, %v", i, state, err)
 		}
 	}

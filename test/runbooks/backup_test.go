@@ -47,6 +47,11 @@ func TestBackUpAndRestore(t *testing.T) {
 	expect(t, db1, "SEQ.NEXT early", "(integer) 1")
 	expect(t, db1, "ONCE payment INCR balance", "(integer) 1")
 	expect(t, db1, "SET session v EX 3600", "OK")
+	expect(t, db1, "ACL SETUSER app on nopass ~* +@all -@admin", "OK")
+	script := db1.Do("SCRIPT", "LOAD", "return 7").Text
+	site.Take(page.Step{
+		Host: "db1", Command: "holdfast backup refused --addr db1:6379 --user app --password any", Output: "holdfast: ... NOPERM ...",
+	})
 	subscriber, waiter := db2.Dial(), db3.Dial()
 	waiter.Send("LOCK.ACQUIRE", "job", "1000", "WAIT", "0")
 	if _, err := subscriber.Do(t.Context(), "SUBSCRIBE", "news"); err != nil || waiter.Flush(t.Context()) != nil {
@@ -74,6 +79,8 @@ func TestBackUpAndRestore(t *testing.T) {
 	lost = lost.requireSkipped(t, db2)
 	expect(t, db3, "EXISTS later", "(integer) 0")
 	expect(t, db3, "ONCE payment INCR balance", "(integer) 1")
+	expect(t, db3, "AUTH app any", "OK")
+	expect(t, db3, "EVALSHA "+script+" 0", "(integer) 7")
 	expect(t, db3, "PUBLISH news hello", "(integer) 0")
 	expect(t, db3, "LOCK.ACQUIRE job 1000", "(nil)")
 	expect(t, db3, "LOCK.RELEASE job 1", "(integer) 1")
