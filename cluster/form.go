@@ -70,7 +70,7 @@ func (n *Node) introduction() control.Introduction {
 	if identity.Cluster == "" {
 		identity.Founders = n.formation.proposal
 	}
-	return control.Introduction{Self: n.self, Cluster: identity.Cluster, Founders: identity.Founders}
+	return control.Introduction{Self: n.self, Cluster: identity.Cluster, Founders: identity.Founders, Capacity: n.config.Capacity}
 }
 
 // seeds returns the addresses that the flags give for other members.

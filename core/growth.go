@@ -7,6 +7,7 @@ import (
 
 	"holdfast/core/command"
 	"holdfast/core/reply"
+	"holdfast/core/script"
 	"holdfast/core/store"
 	"holdfast/core/wire"
 )
@@ -14,6 +15,8 @@ import (
 var (
 	errOutOfMemory        = store.ErrOutOfMemory
 	errTransactionOOM     = errors.New("EXECABORT Transaction discarded because of: " + errOutOfMemory.Error())
+	errScriptOOM          = errors.New("OOM allow-oom flag is not set on the script, can not run it when used memory > 'maxmemory'")
+	errTooManyToCombine   = errors.New("ERR the result could exceed the limit of a third of the smallest voter's memory")
 	errValueTooLargeToFit = errors.New("ERR the string would exceed the limit of an eighth of the smallest voter's memory")
 )
 
@@ -141,6 +144,28 @@ func (d direct) growthOfRequest(db int, args []string) (most growth) {
 		most, args = max(most, g), args[spec.Keys.CommandAt:]
 	}
 	return most
+}
+
+// heedMemoryFlags settles at its start whether a script that declares its flags may write.
+func (r *scriptRun) heedMemoryFlags() error {
+	switch {
+	case r.tx == nil || r.readOnly || r.flags&script.Declared == 0:
+	case r.flags&script.AllowOOM != 0:
+		r.state.headroom.full = false
+	case r.state.headroom.full:
+		return errScriptOOM
+	}
+	return nil
+}
+
+// affordCombining checks that the result of an operation on sorted sets can be
+// built. A member of a plain set takes more than twice its size there.
+func affordCombining(v *store.View, members int) error {
+	const memberBytes = 80
+	if nodeBytes := v.Capacity().NodeBytes; nodeBytes != 0 && int64(members)*memberBytes > nodeBytes/3 {
+		return errTooManyToCombine
+	}
+	return nil
 }
 
 // runUnlessFull is run, and reports false if the command was refused for want

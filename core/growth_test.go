@@ -86,6 +86,52 @@ func TestPastMaxMemoryOnlyGrowthIsRefused(t *testing.T) {
 	}
 }
 
+func TestScriptsPastMaxMemory(t *testing.T) {
+	const (
+		ifMine = "if redis.call('get', 'lock') ~= 'me' then return 0 end "
+		grow   = "return redis.call('incr', 'n')"
+	)
+	for _, reserve := range []bool{true, false} {
+		s := newSession(t)
+		s.do("SET lock me")
+		if s.setMaxMemory("1"); !reserve {
+			s.exhaustReserve()
+		}
+		for _, step := range []struct {
+			script, want string
+			inReserve    bool
+		}{
+			{grow, oom, false},
+			{"#!lua\nreturn 1", "!" + errScriptOOM.Error(), false},
+			{"#!lua flags=no-writes\nreturn 1", "1", false},
+			{"#!lua flags=allow-oom\n" + grow, "1", true},
+			{"redis.call('del', 'n') " + grow, "1", true},
+			{ifMine + "return redis.call('pexpire', 'lock', 100)", "1", false},
+			{ifMine + "return redis.call('set', 'lock', 'me', 'px', 100)", "OK", false},
+			{ifMine + "return redis.call('del', 'lock')", "1", false},
+		} {
+			if step.inReserve && !reserve {
+				step.want = oom
+			}
+			if got := s.doArgs("EVAL", step.script, "0"); !strings.HasPrefix(got, step.want) {
+				t.Errorf("%q with a reserve (%t): %s", step.script, reserve, got)
+			}
+		}
+	}
+}
+
+func TestOnceRemembersAScriptThatWroteBeforeItsRefusal(t *testing.T) {
+	s := newSession(t)
+	s.setMaxMemory("1mb")
+	for range 2 {
+		got := s.doArgs("ONCE", "id", "EVAL", "redis.call('incr', 'n') redis.call('setrange', 'k', 100000000, 'x')", "0")
+		if !strings.HasPrefix(got, oom) {
+			t.Fatal(got)
+		}
+	}
+	s.play("GET n -> 1")
+}
+
 func TestOnceForgetsARefusal(t *testing.T) {
 	s := newSession(t)
 	s.do("RPUSH l x y")
@@ -146,4 +192,14 @@ func TestSmallNodesHaveSmallStringsAndReplies(t *testing.T) {
 	s.SetCapacity(Capacity{NodeBytes: 8000})
 	s.play("SETRANGE k 999 x -> 1000", "APPEND k x -> !"+errValueTooLargeToFit.Error(), "SETBIT k 8000 1 -> !"+errValueTooLargeToFit.Error(),
 		"MGET k k -> !"+errReplyTooLarge.Error(), "RPUSH l 1 -> 1", "SORT l GET k* GET k* GET k* GET k* GET k* GET k* GET k* GET k* -> !"+errSortTooLarge.Error())
+}
+
+func TestSmallNodesHaveSmallWorkspaces(t *testing.T) {
+	s := newSession(t)
+	s.SetCapacity(Capacity{NodeBytes: 128 << 20})
+	if got := s.doArgs("EVAL", "return #string.rep('x', 17 * 2^20)", "0"); !strings.Contains(got, "budget of 16 MiB") {
+		t.Error(got)
+	}
+	s.SetCapacity(Capacity{NodeBytes: 1000})
+	s.play("SADD a 1 2 3 -> 3", "SADD b 3 4 -> 2", "ZUNIONSTORE d 2 a b -> !"+errTooManyToCombine.Error(), "ZINTERSTORE d 2 a b -> 1", "ZUNIONSTORE d 2 a a -> 3")
 }

@@ -91,7 +91,9 @@ func evalSource(r *scriptRun, args []string, out *reply.Writer) error {
 		if s, err = compileScript(args[1], out); err != nil {
 			return err
 		}
-		r.tx.PutScript(s, cache.Evaluated)
+		if r.tx.Afford(cache.BytesOf(s)) == nil { // else it only runs, since it may release a lock
+			r.tx.PutScript(s, cache.Evaluated)
+		}
 	}
 	return r.run(s, keys, argv, out)
 }
@@ -125,6 +127,9 @@ func loadScript(tx *store.Tx, args []string, out *reply.Writer) (err error) {
 	s := tx.Script(script.SHA(args[2]))
 	if s == nil {
 		if s, err = compileScript(args[2], out); err != nil {
+			return err
+		}
+		if err := tx.Afford(cache.BytesOf(s)); err != nil {
 			return err
 		}
 	}

@@ -57,6 +57,9 @@ func (r *scriptRun) run(s *script.Script, keys, argv []string, out *reply.Writer
 	} else if r.readOnly && r.flags&script.Declared != 0 {
 		return errDeclaredWrites
 	}
+	if err := r.heedMemoryFlags(); err != nil {
+		return err
+	}
 	defer r.view.Select(r.view.DB())
 	return s.Run(r, keys, argv, out)
 }

@@ -42,23 +42,31 @@ type combinationOptions struct{ weights, withScores, limit bool }
 
 // A sortedOperation makes one sorted set of several.
 type sortedOperation struct {
-	combine    func(*combination) (*value.SortedSet, error)
-	weighs     bool // it takes WEIGHTS and AGGREGATE
-	storeEvent string
+	combine     func(*combination) (*value.SortedSet, error)
+	mostMembers func(*combination) int // of the result
+	weighs      bool                   // it takes WEIGHTS and AGGREGATE
+	storeEvent  string
 }
 
 var (
-	sortedIntersection = sortedOperation{(*combination).intersection, true, "zinterstore"}
-	sortedUnion        = sortedOperation{(*combination).union, true, "zunionstore"}
-	sortedDifference   = sortedOperation{(*combination).difference, false, "zdiffstore"}
+	sortedIntersection = sortedOperation{(*combination).intersection, (*combination).fewestMembers, true, "zinterstore"}
+	sortedUnion        = sortedOperation{(*combination).union, (*combination).allMembers, true, "zunionstore"}
+	sortedDifference   = sortedOperation{(*combination).difference, (*combination).firstMembers, false, "zdiffstore"}
 )
+
+func (op sortedOperation) run(v *store.View, c *combination) (*value.SortedSet, error) {
+	if err := affordCombining(v, op.mostMembers(c)); err != nil {
+		return nil, err
+	}
+	return op.combine(c)
+}
 
 func (op sortedOperation) give(v *store.View, args []string, out *reply.Writer) error {
 	c, err := parseCombination(v, args[0], args[1:], combinationOptions{weights: op.weighs, withScores: true})
 	if err != nil {
 		return err
 	}
-	result, err := op.combine(c)
+	result, err := op.run(v, c)
 	if err != nil {
 		return err
 	}
@@ -70,7 +78,7 @@ func (op sortedOperation) store(tx *store.Tx, args []string, out *reply.Writer) 
 	if err != nil {
 		return err
 	}
-	result, err := op.combine(c)
+	result, err := op.run(&tx.View, c)
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,20 @@ func (c *combination) smallestFirst() {
 	slices.SortStableFunc(c.inputs, func(a, b weighted) int { return cmp.Compare(a.Len(), b.Len()) })
 }
 
+func (c *combination) firstMembers() int { return c.inputs[0].Len() }
+
+func (c *combination) fewestMembers() int {
+	c.smallestFirst()
+	return c.firstMembers()
+}
+
+func (c *combination) allMembers() (count int) {
+	for _, input := range value.Distinct(c.inputs) {
+		count += input.Len()
+	}
+	return count
+}
+
 func sumOf(total, next float64) float64 { return zeroIfNaN(total + next) }
 
 // minOf keeps the total if next is NaN, which the built-in min would not.

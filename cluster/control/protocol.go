@@ -69,6 +69,7 @@ type Introduction struct {
 	// Founders is the first configuration of its cluster if it is a founder, or
 	// the one it is ready to found a cluster with.
 	Founders []string
+	Capacity core.Capacity
 }
 
 // An Applicant is a node that is to become a member.

@@ -1,9 +1,19 @@
 package leader
 
 import (
+	"fmt"
+
 	"holdfast/core"
 	"holdfast/fsm"
 )
+
+// checkRoom refuses a node that the data would leave no memory to work in.
+func (r *Reign) checkRoom(name string, c core.Capacity) error {
+	if dataBytes := r.Replica.Progress().MemoryBytes; c.NodeBytes != 0 && c.NodeBytes < 2*dataBytes {
+		return fmt.Errorf("%s has %d MiB of memory, and needs at least twice the %d MiB of data", name, c.NodeBytes>>20, dataBytes>>20)
+	}
+	return nil
+}
 
 // tendCapacity logs what all voters have room for, if that has changed. While
 // there is a voter that this node has never heard, it can only fall.

@@ -31,6 +31,9 @@ func (r *Reign) Admit(applicant control.Applicant) error {
 		return fmt.Errorf("the leader cannot reach a node at peer address %s: %w", addr, err)
 	}
 	defer gate.Close()
+	if err := r.checkRoom(name, introduction.Capacity); err != nil {
+		return err
+	}
 	joiner := introduction.Self
 	joiner.PeerAddr = addr
 

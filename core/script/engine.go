@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -78,7 +79,7 @@ func (e *engine) Chance() *random.Source { return e.host.Chance() }
 func (s *Script) Run(host Host, keys, argv []string, out *reply.Writer) error {
 	e := engines.Get().(*engine)
 	e.host = host
-	failure := e.Run(func() {
+	failure := e.RunWithin(cmp.Or(out.LimitBytes, interp.MaxBytes), func() {
 		e.fill(e.keys, keys)
 		e.fill(e.argv, argv)
 		e.writeReply(out, e.CallHandled(e.Load(s.program), asErrorReply), 0)

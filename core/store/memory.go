@@ -93,8 +93,11 @@ func (s *Store) MaxMemoryBytes() int64 { return s.budget.maxBytes() }
 // MaxMemoryBytes is that of the store.
 func (v *View) MaxMemoryBytes() int64 { return v.store.MaxMemoryBytes() }
 
-// LargestBytes is that of the store's Capacity.
-func (v *View) LargestBytes() int { return v.store.Capacity().LargestBytes() }
+// Capacity is that of the store.
+func (v *View) Capacity() Capacity { return v.store.Capacity() }
+
+// LargestBytes is that of the Capacity.
+func (v *View) LargestBytes() int { return v.Capacity().LargestBytes() }
 
 // Full reports whether the contents are past maxmemory.
 func (s *Store) Full() bool {

@@ -66,6 +66,14 @@ func TestMaxMemoryFollowsTheSmallestVoter(t *testing.T) {
 	harness.StartAll(small)
 	awaitMaxMemory(t, 200<<20, c.Nodes...)
 
+	first.Do("SETRANGE", "blank", strconv.Itoa(70<<20), "x")
+	tiny := c.Add("--cluster-secret", harness.Secret, "--memory", "128mb", "--standby")
+	tiny.Start()
+	if _, err := first.Try("RAFT", "JOIN", tiny.ID, tiny.PeerAddr); err == nil || !strings.Contains(err.Error(), "twice the 70 MiB of data") {
+		t.Fatalf("joining a node that is too small for the data: %v", err)
+	}
+	first.Do("DEL", "blank")
+
 	// A leader that has never heard the small voter keeps what is logged.
 	for _, node := range c.Nodes {
 		node.Kill()

@@ -23,8 +23,8 @@ const (
 
 var shelfBytes = [...]int64{Evaluated: 32 << 20, Loaded: 64 << 20}
 
-// bytesOf counts a script's program too, whether or not this node has compiled it yet.
-func bytesOf(s *script.Script) int64 { return 1024 + 16*int64(len(s.Source)) }
+// BytesOf counts a script's program too, whether or not this node has compiled it yet.
+func BytesOf(s *script.Script) int64 { return 1024 + 16*int64(len(s.Source)) }
 
 type entry struct {
 	*script.Script
@@ -57,20 +57,20 @@ func (t *Table) Find(sha string) *script.Script {
 // Put makes a script the newest of a shelf.
 func (t *Table) Put(epoch tree.Epoch, s *script.Script, shelf Shelf) {
 	t.remove(epoch, s.SHA)
-	for t.bytes[shelf]+bytesOf(s) > shelfBytes[shelf] {
+	for t.bytes[shelf]+BytesOf(s) > shelfBytes[shelf] {
 		t.remove(epoch, t.byArrival[shelf].At(0).SHA)
 	}
 	t.arrivals++
 	e := entry{s, shelf, t.arrivals}
 	t.bySHA.Put(epoch, tree.Hash(s.SHA), e)
 	t.byArrival[shelf].Put(epoch, e.arrival, e)
-	t.bytes[shelf] += bytesOf(s)
+	t.bytes[shelf] += BytesOf(s)
 }
 
 func (t *Table) remove(epoch tree.Epoch, sha string) {
 	if e, found := t.bySHA.Remove(epoch, tree.Hash(sha), sha); found {
 		t.byArrival[e.shelf].Remove(epoch, e.arrival, sha)
-		t.bytes[e.shelf] -= bytesOf(e.Script)
+		t.bytes[e.shelf] -= BytesOf(e.Script)
 	}
 }
 

@@ -93,7 +93,7 @@ func handledCall(m *Machine, a Args) {
 	m.Push(raised)
 }
 
-func (m *Machine) allocatedKiB() float64 { return float64(MaxBytes-m.bytesLeft) / 1024 }
+func (m *Machine) allocatedKiB() float64 { return float64(m.maxBytes-m.bytesLeft) / 1024 }
 
 // collectGarbage counts what the budget does, and leaves collecting to Go.
 func collectGarbage(m *Machine, a Args) {

@@ -36,16 +36,13 @@ const (
 	coroutineBytes = 8 << 10
 )
 
-var (
-	errOutOfSteps  = fmt.Errorf("the script exceeded its budget of %d steps", MaxSteps)
-	errOutOfMemory = fmt.Errorf("the script exceeded its budget of %d MiB of memory", MaxBytes>>20)
-)
+var errOutOfSteps = fmt.Errorf("the script exceeded its budget of %d steps", MaxSteps)
 
 // Spend charges for work, and for memory that is about to be allocated. If the
 // budget is gone it ends the run, whatever pcall or coroutine is under way.
 func (m *Machine) Spend(steps, bytes int) {
 	if bytes > m.bytesLeft {
-		m.halt(errOutOfMemory)
+		m.halt(fmt.Errorf("the script exceeded its budget of %d MiB of memory", m.maxBytes>>20))
 	}
 	m.bytesLeft -= bytes
 	m.step(min(steps, MaxSteps+1) + bytes/bytesPerStep)

@@ -19,12 +19,12 @@ type Machine struct {
 	fromGo     lua.LGFunction // how a library calls any function of ours
 
 	// These last for one run.
-	stepsLeft, bytesLeft int
-	nested               int // see maxNested
-	failure              Failure
-	coroutines           []*coroutine
-	addresses            map[Value]int // what tostring has shown
-	joined               []byte        // the last long result of "..", with room to grow
+	stepsLeft, bytesLeft, maxBytes int
+	nested                         int // see maxNested
+	failure                        Failure
+	coroutines                     []*coroutine
+	addresses                      map[Value]int // what tostring has shown
+	joined                         []byte        // the last long result of "..", with room to grow
 }
 
 // A thread is the calls under way in the main program or in a coroutine.
@@ -74,8 +74,12 @@ const keptValues = 128
 
 // Run gives body a new budget, and returns why it failed, or nil. Only inside
 // body may the Machine's other methods be used, and the values that they return.
-func (m *Machine) Run(body func()) *Failure {
-	m.stepsLeft, m.bytesLeft = MaxSteps, MaxBytes
+func (m *Machine) Run(body func()) *Failure { return m.RunWithin(MaxBytes, body) }
+
+// RunWithin is Run with a budget of memory that may be lower than MaxBytes.
+func (m *Machine) RunWithin(maxBytes int, body func()) *Failure {
+	m.maxBytes = min(maxBytes, MaxBytes)
+	m.stepsLeft, m.bytesLeft = MaxSteps, m.maxBytes
 	defer m.forget()
 	if m.try(body) {
 		return nil
