@@ -43,6 +43,8 @@ func TestCompose(t *testing.T) {
 	p.expect("redis-cli -p 26381 -a sesame SENTINEL MYID", `"node3"`)
 	p.expectHTTP("8379", "/metrics", http.StatusUnauthorized)
 	p.expectHTTP("8381", "/livez", http.StatusOK)
+
+	fillUnderAMemoryLimit(p)
 }
 
 // followTheREADME runs each command of the console blocks above the README's
