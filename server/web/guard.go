@@ -36,6 +36,8 @@ func (s *Server) guard(next http.Handler, command ...string) http.Handler {
 	})
 }
 
+func (s *Server) guardAsAdmin(next http.Handler) http.Handler { return s.guard(next, "raft", "nodes") }
+
 // credentials returns empty strings if there are none. A bearer token is the
 // default user's password.
 func credentials(r *http.Request) (user, password string) {

@@ -101,8 +101,11 @@ func (s *Server) serveStatus(w http.ResponseWriter, r *http.Request) {
 	if census, err := s.node.Locks(censusLimits); err == nil && !status.Loading {
 		out.Locks = reportLocks(census)
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(out) // fails only if the reader has gone
+	// A node that replays its log may have learnt meanwhile that it is closed.
+	s.guardAsAdmin(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(out) // fails only if the reader has gone
+	})).ServeHTTP(w, r)
 }
 
 type locksReport struct {

@@ -65,8 +65,8 @@ func New(node Node, clients Clients, logger hclog.Logger) *Server {
 	routes.HandleFunc("GET /livez", live)
 	routes.Handle("GET /readyz", &readiness{node: node})
 	routes.Handle("GET /metrics", s.guard(s.metrics(errorLog), "info"))
-	routes.Handle("GET /status.json", s.guard(s.unlessRebound(s.serveStatus), "raft", "nodes"))
-	routes.Handle("GET /", s.guard(page(), "raft", "nodes"))
+	routes.Handle("GET /status.json", s.guardAsAdmin(s.unlessRebound(s.serveStatus)))
+	routes.Handle("GET /", s.guardAsAdmin(page()))
 
 	s.http = http.Server{
 		Handler: withHeaders(routes), ErrorLog: errorLog, MaxHeaderBytes: maxHeaderBytes,

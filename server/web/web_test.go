@@ -14,6 +14,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"holdfast/cluster/api"
+	"holdfast/core"
+	"holdfast/core/acl"
+	"holdfast/server"
 )
 
 // A stuckNode never answers its read.
@@ -47,6 +50,37 @@ func TestProbesOfAStuckNodeFailAndDoNotPileUp(t *testing.T) {
 			t.Errorf("%d checks are under way", n)
 		}
 	})
+}
+
+// A replayingNode learns of a password, and of a lock, while a report is made.
+type replayingNode struct {
+	Node
+	closed bool
+}
+
+func (*replayingNode) Status() api.Status                            { return api.Status{} }
+func (*replayingNode) Activity() api.Activity                        { return api.Activity{} }
+func (*replayingNode) Figures() server.Figures                       { return server.Figures{} }
+func (*replayingNode) Members(context.Context) ([]api.Member, error) { return nil, nil }
+
+func (n *replayingNode) Locks(core.CensusLimits) (core.LockCensus, error) {
+	n.closed = true
+	return core.LockCensus{Listed: []core.ListedLock{{Name: "private"}}}, nil
+}
+
+func (n *replayingNode) Authorize(string, string, ...string) error {
+	if n.closed {
+		return acl.ErrNoAuth
+	}
+	return nil
+}
+
+func TestAReportIsNotSentIfTheNodeHasClosedMeanwhile(t *testing.T) {
+	node, answer := new(replayingNode), httptest.NewRecorder()
+	New(node, node, hclog.NewNullLogger()).http.Handler.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "http://localhost/status.json", nil))
+	if answer.Code != http.StatusUnauthorized || strings.Contains(answer.Body.String(), "private") {
+		t.Errorf("%d %s", answer.Code, answer.Body)
+	}
 }
 
 var legibleTexts = map[string]string{

@@ -73,8 +73,8 @@ func TestAnOpenNodeAndOneThatItsUsersClose(t *testing.T) {
 	w.Do("ACL", "SETUSER", "scraper", "on", ">s", "+info")
 	w.Do("ACL", "SETUSER", "operator", "on", ">o", "+@admin")
 	w.Do("ACL", "SETUSER", "app", "on", ">a", "~*", "+@all", "-@admin")
-	w.Do("LOCK.ACQUIRE", "private", "600000")
-	w.Do("ACL", "SETUSER", "default", ">d")
+	w.send([]string{"ACL", "SETUSER", "default", ">d"}, []string{"AUTH", "d"}, []string{"LOCK.ACQUIRE", "private", "600000"})
+	harness.Eventually(t, "the lock", func() error { return w.check("/status.json", http.StatusOK, "private", basic("", "d")) })
 	for _, path := range guardedPaths {
 		w.expect(path, http.StatusUnauthorized, "")
 	}
