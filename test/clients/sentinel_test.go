@@ -1,0 +1,60 @@
+package clients
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/go-redsync/redsync/v4"
+	"github.com/go-redsync/redsync/v4/redis/goredis/v9"
+	"github.com/redis/go-redis/v9"
+
+	"holdfast/test/harness"
+)
+
+// The clients' node is killed twice: as the leader, and as a follower. Neither client sees an error.
+func TestClientsKeepTheirLocksWhenTheirNodeIsKilled(t *testing.T) {
+	t.Parallel()
+	ctx, c := t.Context(), harness.Start(t, 3, harness.WithSentinel)
+
+	client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "holdfast", SentinelAddrs: c.SentinelAddrs()})
+	defer client.Close()
+	locks := redsync.New(goredis.NewPool(client))
+	mutex := locks.NewMutex("go:lock", redsync.WithExpiry(5*time.Minute))
+	check(t, mutex.LockContext(ctx))
+	pythonClient := start(t, nil, python, append([]string{"failover.py"}, c.SentinelAddrs()...)...)
+
+	count := int64(0)
+	carryOn := func() {
+		t.Helper()
+		count++
+		_, err := fmt.Fprintln(pythonClient.Stdin)
+		check(t, err)
+		got, err := client.Incr(ctx, "go:count").Result()
+		check(t, err)
+		expect(t, "go-redis's count", got, count)
+		check(t, succeeded(mutex.ExtendContext(ctx)))
+		if locks.NewMutex("go:lock").TryLockContext(ctx) == nil {
+			t.Fatal("the lock was taken twice")
+		}
+		pythonClient.AwaitOutput(fmt.Sprintln("count", count))
+	}
+
+	carryOn()
+	for _, leads := range []bool{true, false} {
+		victim := c.Named()
+		heir := c.Except(victim)[0]
+		if leads {
+			heir = victim
+		}
+		heir.Do("RAFT", "TRANSFER", heir.ID)
+		victim.Kill()
+		carryOn()
+		harness.StartAll(victim)
+	}
+
+	check(t, succeeded(mutex.UnlockContext(ctx)))
+	check(t, pythonClient.Stdin.Close())
+	finish(t, pythonClient)
+	expect(t, "locks left", c.Nodes[0].Do("EXISTS", "go:lock", "python:lock").Int, 0)
+}
