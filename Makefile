@@ -3,7 +3,7 @@
 # The packages that have a file with the build tag $(1).
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*.go' .)))
 
-.PHONY: build run test test-race test-redis test-compose test-long faults lint docs bench failover
+.PHONY: build run test test-race test-redis test-clients test-compose test-long faults lint docs bench failover
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/holdfast ./cmd/holdfast
@@ -23,6 +23,12 @@ test-race:
 test-redis:
 	go test -count=1 -tags redis $(ARGS) $(call tagged,redis)
 
+# Needs Debian's chromium, python3-redis, python3-limits, python3-rq, python3-celery,
+# ruby-sidekiq, node-redis, nodejs, php-cli, php-redis and php-symfony-lock.
+test-clients:
+	cd test/clients && go test -count=1 -parallel 4 $(ARGS) .
+	go test -count=1 -tags clients $(ARGS) $(call tagged,clients)
+
 # Needs Docker, Compose and redis-cli, on Linux. It pulls no image.
 test-compose:
 	go test -count=1 -tags docker -timeout 15m $(ARGS) $(call tagged,docker)
@@ -40,7 +46,8 @@ faults:
 # Needs golangci-lint v2.
 lint:
 	golangci-lint run ./...
-	go vet -tags redis,docker,long,faults,failover ./...
+	cd test/clients && golangci-lint run ./...
+	go vet -tags redis,docker,long,faults,failover,clients ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 
 # Writes docs/commands.md from the command table.
