@@ -1,12 +1,16 @@
 # ARGS goes to the program that a target runs: make run ARGS='--port 7379'
 
+# All targets compile alike, and so share what Go has cached.
+export GOFLAGS += -trimpath
+export CGO_ENABLED = 0
+
 # The packages that have a file with the build tag $(1).
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*.go' .)))
 
 .PHONY: build run test test-race test-redis test-clients test-compose test-long faults lint docs bench failover
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/holdfast ./cmd/holdfast
+	go build -o bin/holdfast ./cmd/holdfast
 
 run: build
 	bin/holdfast dev $(ARGS)
@@ -17,7 +21,7 @@ test:
 
 # Needs a C compiler too.
 test-race:
-	go test -race $(ARGS) ./cmd/... ./server/... ./cluster/... ./fsm/... ./core/... ./test/cluster
+	CGO_ENABLED=1 go test -race $(ARGS) ./cmd/... ./server/... ./cluster/... ./fsm/... ./core/... ./test/cluster
 
 # Needs redis-server and redis-cli.
 test-redis:
