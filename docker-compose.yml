@@ -37,6 +37,9 @@ x-environment: &environment
   HOLDFAST_SENTINEL_LISTEN: 0.0.0.0:26379
   HOLDFAST_EXTERNAL_SENTINEL_LISTEN: 0.0.0.0:27379
   HOLDFAST_HTTP_LISTEN: 0.0.0.0:8379
+  # Three nodes share the host. maxmemory is a third of each one's part.
+  HOLDFAST_MEMORY: ${HOLDFAST_MEMORY:-33%}
+  HOLDFAST_MAXMEMORY: ${HOLDFAST_MAXMEMORY:-}
 
 services:
   # Makes the cluster's secret at the first start, and keeps it afterwards.

@@ -25,14 +25,22 @@ Ctrl-C stops all nodes, and keeps their data.`
 )
 
 type devCmd struct {
-	Port int    `default:"6379" env:"HOLDFAST_DEV_PORT" help:"The first node's client port. The others take the next ones, and each its own + 2000 for HTTP, + 10000 for peers and + 20000 for Sentinel."`
-	Dir  string `default:"holdfast-dev" env:"HOLDFAST_DEV_DIR" help:"The folder for the nodes' data and logs."`
+	Port      int    `default:"6379" env:"HOLDFAST_DEV_PORT" help:"The first node's client port. The others take the next ones, and each its own + 2000 for HTTP, + 10000 for peers and + 20000 for Sentinel."`
+	Dir       string `default:"holdfast-dev" env:"HOLDFAST_DEV_DIR" help:"The folder for the nodes' data and logs."`
+	Memory    string `default:"33%" placeholder:"SIZE" help:"How much memory each node may use. Default: ${default} of the machine's."`
+	MaxMemory string `name:"maxmemory" placeholder:"SIZE" help:"How much data each node has room for. Default: a third of --memory."`
 	passwordFlags
 }
 
 func (d *devCmd) Validate() error {
 	if highest := math.MaxUint16 - sentinelPortOffset - devMaxNodes + 1; d.Port < 1 || d.Port > highest {
 		return fmt.Errorf("--port must be from 1 to %d", highest)
+	}
+	if err := new(memorySize).UnmarshalText([]byte(d.Memory)); err != nil {
+		return fmt.Errorf("--memory: %w", err)
+	}
+	if err := new(memorySize).UnmarshalText([]byte(d.MaxMemory)); err != nil {
+		return fmt.Errorf("--maxmemory: %w", err)
 	}
 	return nil
 }
@@ -42,7 +50,7 @@ func (d *devCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	nodes := newDevCluster(d.Dir, d.Port, password)
+	nodes := newDevCluster(d.Dir, d.Port, password, "--memory="+d.Memory, "--maxmemory="+d.MaxMemory)
 	defer nodes.stopAll()
 	if err := nodes.startAll(); err != nil {
 		return err

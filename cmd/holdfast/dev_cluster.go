@@ -32,6 +32,7 @@ const (
 type devCluster struct {
 	secretFile string
 	password   string
+	flags      []string   // for every node
 	nodes      []*devNode // all that there can be, founders first
 	exits      chan *devNode
 	leader     string // as last reported
@@ -44,8 +45,8 @@ type devNode struct {
 	serving bool      // it has served since it was started
 }
 
-func newDevCluster(dir string, firstPort int, password string) *devCluster {
-	c := &devCluster{secretFile: filepath.Join(dir, "cluster.secret"), password: password, exits: make(chan *devNode)}
+func newDevCluster(dir string, firstPort int, password string, flags ...string) *devCluster {
+	c := &devCluster{secretFile: filepath.Join(dir, "cluster.secret"), password: password, flags: flags, exits: make(chan *devNode)}
 	for i := range devMaxNodes {
 		id := fmt.Sprintf("node%d", i+1)
 		c.nodes = append(c.nodes, &devNode{id: id, dir: filepath.Join(dir, id), addr: address{"127.0.0.1", firstPort + i}})
@@ -114,6 +115,7 @@ func (c *devCluster) start(node *devNode) error {
 	process := exec.Command(self, "serve", "--stop-with-stdin", "--id="+node.id, "--dir="+node.dir,
 		"--listen="+node.addr.String(), "--sentinel-listen="+node.at(sentinelPortOffset), "--http-listen="+node.at(httpPortOffset),
 		"--cluster-secret-file="+c.secretFile, c.membershipFlag(node))
+	process.Args = append(process.Args, c.flags...)
 	process.Env = append(foreignVariables(), envPrefix+"_PASSWORD="+c.password)
 	process.Stdout, process.Stderr = log, log
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for this process alone

@@ -89,8 +89,15 @@ func TestDevTour(t *testing.T) {
 		t.Fatalf("after Ctrl-C: status %d, %v", status, err)
 	}
 
+	dev.args = append(dev.args, "--maxmemory", "20mb")
 	dev.start(t)
 	expectCount(t, dev.nodes[3], 6)
+	harness.Eventually(t, "the limit to count", func() error {
+		if got := dev.nodes[0].InfoInt("memory", "maxmemory"); got != 20<<20 {
+			return fmt.Errorf("maxmemory is %d", got)
+		}
+		return nil
+	})
 	dev.nodes[0].Do("RAFT", "LEAVE", "node4")
 	dev.AwaitOutput("node4 has stopped: .*removed")
 	dev.enter("kill leader", `(?s)node[123] has stopped \(signal: killed\).* leads`)
@@ -110,6 +117,7 @@ func TestDevRefusals(t *testing.T) {
 	t.Parallel()
 	dev := newDevRun(t)
 	expectOneLine(t, append(dev.args, "--port", "60000"), 2, "--port")
+	expectOneLine(t, append(dev.args, "--maxmemory", "plenty"), 2, "--maxmemory", "plenty")
 
 	other := newDevRun(t)
 	occupy(t, other.nodes[2].PeerAddr)

@@ -35,12 +35,18 @@ func TestCompose(t *testing.T) {
 	if left := p.running(); len(left) > 0 {
 		t.Fatalf("%v still run", left)
 	}
-	p.env = append(p.env, "HOLDFAST_PASSWORD=sesame")
+	p.env = append(p.env, "HOLDFAST_PASSWORD=sesame", "HOLDFAST_MEMORY=300mb")
 	p.run("docker compose up -d")
 	p.expect("redis-cli -p 6379 GET inside", "(error) NOAUTH Authentication required.")
 	p.expect("redis-cli -p 6380 -a sesame INCR inside", "(integer) 4")
 	p.expect("redis-cli -p 26381 SENTINEL MYID", "(error) NOAUTH Authentication required.")
 	p.expect("redis-cli -p 26381 -a sesame SENTINEL MYID", `"node3"`)
+	harness.Eventually(t, "maxmemory to follow HOLDFAST_MEMORY", func() error {
+		if got := p.run("redis-cli -p 6379 -a sesame CONFIG GET maxmemory"); !strings.Contains(got, `"104857600"`) {
+			return fmt.Errorf("it is %s", got)
+		}
+		return nil
+	})
 	p.expectHTTP("8379", "/metrics", http.StatusUnauthorized)
 	p.expectHTTP("8381", "/livez", http.StatusOK)
 
