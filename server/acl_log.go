@@ -28,7 +28,7 @@ type denialLog struct {
 }
 
 type denialEntry struct {
-	acl.Denial
+	denial           acl.Denial
 	context          string
 	id, count        int64
 	created, updated time.Time
@@ -46,9 +46,9 @@ func (c *conn) logFailedLogin(name string) {
 func (c *conn) logDenial(denial *acl.Denial) {
 	c.publish()
 	now := time.Now()
-	entry := denialEntry{Denial: *denial, context: "toplevel", count: 1, created: now, updated: now}
+	entry := denialEntry{denial: *denial, context: "toplevel", count: 1, created: now, updated: now}
 	entry.client = strings.TrimSuffix(string(c.appendProfile(nil)), "\n")
-	entry.Object = strings.Clone(entry.Object[:min(len(entry.Object), maxDeniedBytes)])
+	entry.denial.Object = strings.Clone(entry.denial.Object[:min(len(entry.denial.Object), maxDeniedBytes)])
 	if c.tx.open {
 		entry.context = "multi"
 	}
@@ -59,7 +59,7 @@ func (l *denialLog) add(entry denialEntry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	i := slices.IndexFunc(l.entries, func(old denialEntry) bool {
-		return old.Denial == entry.Denial && old.context == entry.context && entry.updated.Sub(old.updated) < denialWindow
+		return old.denial == entry.denial && old.context == entry.context && entry.updated.Sub(old.updated) < denialWindow
 	})
 	if i >= 0 {
 		old := l.entries[i]
@@ -92,10 +92,10 @@ func (c *conn) aclLog(args [][]byte) (err error) {
 	for _, entry := range entries {
 		c.local.Map(10)
 		c.intField("count", entry.count)
-		c.field("reason", string(entry.Reason))
+		c.field("reason", string(entry.denial.Reason))
 		c.field("context", entry.context)
-		c.field("object", entry.Object)
-		c.field("username", entry.User)
+		c.field("object", entry.denial.Object)
+		c.field("username", entry.denial.User)
 		c.local.BulkString("age-seconds")
 		c.local.Double(time.Since(entry.updated).Round(time.Millisecond).Seconds())
 		c.field("client-info", entry.client)

@@ -19,7 +19,7 @@ const (
 )
 
 // A Denial says why a user may not run a command. Its text is the reply.
-type Denial struct {
+type Denial struct { //nolint:errname // it is also an entry of ACL LOG, and the answer of ACL DRYRUN
 	User   string
 	Reason Reason
 	Object string // the name of the command, key or channel

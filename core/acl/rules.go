@@ -47,7 +47,7 @@ func ruleError(rule string, cause error) error {
 	return fmt.Errorf("ERR Error in ACL SETUSER modifier '%s': %w", rule[:min(len(rule), maxRuleBytes)], cause)
 }
 
-func concernsPassword(rule string) bool { return rule != "" && strings.Contains("><#!", rule[:1]) }
+func concernsPassword(rule string) bool { return strings.IndexAny(rule, "><#!") == 0 }
 
 // Prepare makes a client's rules fit for [Table.Set] and for the log: it puts
 // hashes in place of passwords, and checks the names of commands with lookup.
