@@ -38,6 +38,7 @@ type conn struct {
 	subscriber api.Subscriber
 	backup     *backupStream
 	tracking   *tracking
+	precedence *precedence
 
 	share  allowance.Share // for the buffers below
 	in     input
@@ -91,6 +92,7 @@ func (c *conn) serve() {
 		c.serveOnce()
 	}
 	c.leaveTopics()
+	c.yieldPrecedence()
 	c.stopTracking()
 	c.stopMonitoring()
 	c.endBackup()
@@ -132,6 +134,9 @@ func (c *conn) serveOnce() {
 		c.profile.active.Store(int64(c.server.uptime()))
 	}
 	c.handleInput()
+	if c.socket.backlogBytes == 0 {
+		c.yieldPrecedence()
+	}
 	c.publish()
 	c.flush()
 	c.sendAwayIfStranded()
@@ -164,6 +169,7 @@ func (c *conn) handle(args [][]byte, frame []byte) {
 	}
 	info, err := resolve(args)
 	c.command = info
+	c.yieldPrecedenceUnless(info)
 	switch err = c.screen(info, args, err); {
 	case err != nil:
 		c.reject(info, err)

@@ -124,6 +124,7 @@ func (c *conn) finishRun() {
 // still without a reply.
 func (c *conn) execute(first int) (next int) {
 	c.publish()
+	c.awaitPrecedences()
 	began := c.server.uptime()
 	result, err := c.fetch(c.run.from(first))
 	if err != nil {

@@ -82,9 +82,11 @@ type Server struct {
 	slowLog    slowLog
 	monitors   monitors
 	maxClients atomic.Int64
-	backups    atomic.Int64 // under way
-	buffers    *allowance.Pool
-	pushMemory pushMemory
+
+	precedences precedences
+	backups     atomic.Int64 // under way
+	buffers     *allowance.Pool
+	pushMemory  pushMemory
 
 	// Shutdown cancels draining when it begins, and alive when it ends.
 	draining, alive context.Context

@@ -186,6 +186,7 @@ func (c *conn) changeTopics(change func() error) error {
 	if c.write(); c.err != nil {
 		return nil
 	}
+	c.takePrecedence()
 	err := change()
 	c.profile.change(func(l *labels) { l.topics = c.inbox.counts() })
 	c.write()
