@@ -130,6 +130,15 @@ func TestEvaluatedScriptsDisplaceOnlyEachOther(t *testing.T) {
 	}
 }
 
+func TestEvaluatedScriptsLeaveRoomForData(t *testing.T) {
+	s := newSession(t)
+	s.setMaxMemory("2mb")
+	for i := range 2000 {
+		s.doArgs("EVAL", fmt.Sprint("return ", i), "0")
+	}
+	s.play("SET room left -> OK")
+}
+
 func TestScriptsAreAccountedCloseToLiveMemory(t *testing.T) {
 	const count = 2000
 	before, s := liveHeapBytes(), newSession(t)

@@ -10,7 +10,7 @@ func (v *View) Script(sha string) *script.Script { return v.store.scripts.Find(s
 
 // PutScript makes a script known, in all databases. That may displace others.
 func (tx *Tx) PutScript(s *script.Script, shelf cache.Shelf) {
-	tx.store.scripts.Put(tx.store.epoch, s, shelf)
+	tx.store.scripts.Put(tx.store.epoch, s, shelf, tx.MaxMemoryBytes())
 }
 
 // FlushScripts forgets all scripts.

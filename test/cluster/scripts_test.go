@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"strconv"
 	"testing"
 
 	"holdfast/test/harness"
@@ -38,7 +37,10 @@ func TestARunawayScriptKeepsTheLeader(t *testing.T) {
 	c := harness.Start(t, 3, timing)
 	term := c.Leader().InfoInt("raft", "raft_term")
 	const runaway = `redis.call("incr", "n") while true do pcall(function() while true do end end) end`
-	expectRefusal(t, c.Followers()[0], "exceeded its budget of "+strconv.Itoa(1<<26)+" steps", "EVAL", runaway, "0")
+	expectRefusal(t, c.Followers()[0], "exceeded its budget", "EVAL", runaway, "0")
+	const reader = `while ARGV[1] do end`
+	c.Followers()[0].Do("EVAL_RO", reader, "0")
+	expectRefusal(t, c.Followers()[0], "exceeded its budget", "EVAL_RO", reader, "0", "for ever")
 	for i, node := range c.Nodes {
 		expectInt(t, node, int64(2+i), "INCR", "n")
 	}

@@ -54,10 +54,16 @@ func (t *Table) Find(sha string) *script.Script {
 	return e.Script
 }
 
-// Put makes a script the newest of a shelf.
-func (t *Table) Put(epoch tree.Epoch, s *script.Script, shelf Shelf) {
+// Put makes a script the newest of a shelf. Unless maxMemoryBytes is 0, evaluated
+// scripts take at most a share of it, so that they cannot crowd out the data.
+func (t *Table) Put(epoch tree.Epoch, s *script.Script, shelf Shelf, maxMemoryBytes int64) {
+	const share, leastBytes = 4, 256 << 10
+	limit := shelfBytes[shelf]
+	if shelf == Evaluated && maxMemoryBytes > 0 {
+		limit = min(limit, max(maxMemoryBytes/share, leastBytes))
+	}
 	t.remove(epoch, s.SHA)
-	for t.bytes[shelf]+BytesOf(s) > shelfBytes[shelf] {
+	for t.bytes[shelf] > 0 && t.bytes[shelf]+BytesOf(s) > limit {
 		t.remove(epoch, t.byArrival[shelf].At(0).SHA)
 	}
 	t.arrivals++
@@ -91,7 +97,7 @@ func (t *Table) Decode(epoch tree.Epoch, in *record.Reader) {
 		in.Each(func() {
 			before := t.Len()
 			if s, err := script.New(in.Borrow(&source)); in.Require(err == nil) {
-				t.Put(epoch, s, Shelf(shelf))
+				t.Put(epoch, s, Shelf(shelf), 0)
 				in.Require(t.Len() > before)
 			}
 		})

@@ -164,8 +164,7 @@ func load(m *Machine, a Args) {
 }
 
 func (m *Machine) pushCompiled(source, name string) {
-	const scannerBytes = 16 << 10
-	m.Spend(CompileSteps(source)+scannerBytes/bytesPerStep, compileBytes*len(source)+functionBytes)
+	m.Spend(CompileSteps(source), compileBytes*len(source)+functionBytes)
 	if program, err := Compile(source, name); err != nil {
 		m.stack = append(m.stack, lua.LNil, lua.LString(err.Error()))
 	} else {

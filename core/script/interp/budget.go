@@ -25,11 +25,12 @@ const (
 	librarySteps   = 12
 	errorSteps     = 150
 	formatSteps    = 20
-	switchSteps    = 20  // to a coroutine and back
-	compileSteps   = 32  // for each byte of source
-	compileBytes   = 128 // likewise
-	valueBytes     = 32  // on the stack, with its room to grow
-	depthBytes     = 256 // of Go's stack, likewise
+	switchSteps    = 20   // to a coroutine and back
+	parserSteps    = 1500 // to set it up
+	compileSteps   = 32   // for each byte of source
+	compileBytes   = 128  // likewise
+	valueBytes     = 32   // on the stack, with its room to grow
+	depthBytes     = 256  // of Go's stack, likewise
 	stringBytes    = 16
 	cellBytes      = 24
 	functionBytes  = 208
@@ -58,4 +59,4 @@ func (m *Machine) step(steps int) {
 func (m *Machine) Steps() int { return MaxSteps - max(m.stepsLeft, 0) }
 
 // CompileSteps is the most that Compile takes for a source.
-func CompileSteps(source string) int { return compileSteps * len(source) }
+func CompileSteps(source string) int { return parserSteps + compileSteps*len(source) }

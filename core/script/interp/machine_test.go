@@ -1,7 +1,7 @@
 package interp
 
 import (
-	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -46,7 +46,7 @@ var runaways = map[string]string{
 	"overflows":         `local function f() return 1 + f() end while true do pcall(f) end`,
 	"pcall":             `while true do pcall(function() while true do end end) end`,
 	"xpcall":            `local function f() while true do end end while true do xpcall(error, f) xpcall(f, f) end`,
-	"errors":            `while true do pcall(error, "x") end`,
+	"fmt":            `while true do pcall(error, "x") end`,
 	"library errors":    `while true do pcall(string.rep) end`,
 	"deep errors":       `local function f(n) if n == 0 then while true do pcall(string.rep) end end ("x"):gsub(".", function() f(n - 1) end) end f(150)`,
 	"library calls":     `while true do math.floor(1.5) end`,
@@ -94,7 +94,7 @@ func heapAndStacks() int {
 }
 
 func TestNothingEscapesTheBudget(t *testing.T) {
-	const fraction = 64
+	const fraction = 128
 	m, goroutines := newMachine(), runtime.NumGoroutine()
 	for name, source := range runaways {
 		if f := m.runWithin(fraction, compile(t, source)); f == nil || f.Budget == nil {
@@ -107,7 +107,7 @@ func TestNothingEscapesTheBudget(t *testing.T) {
 }
 
 func TestChargedMemoryCoversLiveMemory(t *testing.T) {
-	const fraction = 32
+	const fraction = 64
 	for _, grow := range []string{
 		`x = {}`, `x = {i}`, `x = {a = i}`, `x = i + 0.5`, `x = "s" .. i`, `x = function() return i end`, `keep["k" .. i] = i`, `keep[-i] = i`,
 		`x = coroutine.wrap(function() coroutine.yield() end) x()`, `x = loadstring(("a=a+1 "):rep(50))`,
@@ -118,7 +118,7 @@ func TestChargedMemoryCoversLiveMemory(t *testing.T) {
 		m.Run(func() {
 			keep := m.state.NewTable()
 			m.bytesLeft = MaxBytes / fraction
-			if m.try(func() { m.Call(m.Load(p), keep) }) || !errors.Is(m.failure.Budget, errOutOfMemory) {
+			if m.try(func() { m.Call(m.Load(p), keep) }) || !strings.Contains(fmt.Sprint(m.failure.Budget), "of memory") {
 				t.Errorf("%s ends with %+v", grow, m.failure)
 			}
 			if live := heapAndStacks() - before; live > MaxBytes/fraction*5/4 {

@@ -132,7 +132,7 @@ func Set(m Meter, t *lua.LTable, key, value lua.LValue) error {
 // The keys that follow it then move there too.
 func Append(m Meter, t *lua.LTable, value lua.LValue) {
 	for p := partsOf(t); value != nil; {
-		m.Spend(2, SlotBytes)
+		m.Spend(4, SlotBytes)
 		p.array = append(p.array, value)
 		if len(p.dict) == 0 {
 			return
@@ -251,11 +251,11 @@ func All(m Meter, t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
 func (p *parts) from(m Meter, place int) (key, value lua.LValue, at int) {
 	for i := place; i < len(p.array); i++ {
 		if p.array[i] != lua.LNil {
-			m.Spend(2+(i-place)/8, 0)
+			m.Spend(2+(i-place)/4, 0)
 			return lua.LNumber(i + 1), p.array[i], i
 		}
 	}
-	m.Spend(1+max(len(p.array)-place, 0)/8, 0)
+	m.Spend(1+max(len(p.array)-place, 0)/4, 0)
 	for i := max(place-len(p.array), 0); i < len(p.keys); i++ {
 		if value = p.hashed(m, p.keys[i]); value != lua.LNil {
 			return p.keys[i], value, len(p.array) + i
