@@ -7,10 +7,21 @@ export CGO_ENABLED = 0
 # The packages that have a file with the build tag $(1).
 tagged = $(sort $(dir $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*.go' .)))
 
-.PHONY: build run test test-race test-redis test-clients test-compose test-long faults lint docs bench failover
+.PHONY: build release run test test-race test-redis test-clients test-compose test-long faults lint docs bench failover
 
 build:
 	go build -o bin/holdfast ./cmd/holdfast
+
+# Static binaries in DIST, with a file that "sha256sum -c" checks.
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+release:
+	rm -f "$(DIST)"/holdfast-*-* "$(DIST)"/SHA256SUMS
+	for platform in $(PLATFORMS); do os=$${platform%/*} arch=$${platform#*/}; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o "$(DIST)/holdfast-$$os-$$arch" ./cmd/holdfast || exit; \
+	done
+	cd "$(DIST)" && $(SHA256SUM) holdfast-*-* > SHA256SUMS
 
 run: build
 	bin/holdfast dev $(ARGS)

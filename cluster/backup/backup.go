@@ -19,7 +19,7 @@ import (
 	"holdfast/core/wire"
 )
 
-var format = disk.Format{Magic: "holdfast backup", Version: 1}
+var format = disk.Format{Magic: "holdfast backup", Version: disk.FormatVersion}
 
 const (
 	maxFrameBytes = 256 << 10 // of data

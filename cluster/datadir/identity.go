@@ -12,7 +12,7 @@ import (
 )
 
 // identityFormat's version is also that of the folder's layout.
-var identityFormat = disk.Format{Magic: "holdfast identity", Version: 1}
+var identityFormat = disk.Format{Magic: "holdfast identity", Version: disk.FormatVersion}
 
 const instanceBytes = 8
 

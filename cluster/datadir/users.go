@@ -15,7 +15,7 @@ import (
 // too, but a node that starts without a leader cannot tell how much of that counts.
 const UsersFile = "users"
 
-var usersFormat = disk.Format{Magic: "holdfast users", Version: 1}
+var usersFormat = disk.Format{Magic: "holdfast users", Version: disk.FormatVersion}
 
 // Users returns what SaveUsers was last given, or nil. A folder that has become
 // another instance since has none, because its history may be a shorter one.

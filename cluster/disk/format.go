@@ -20,6 +20,10 @@ func Damaged(path, format string, args ...any) error {
 	return fmt.Errorf("%s is %w (%s): %s", path, ErrDamaged, fmt.Sprintf(format, args...), RepairAdvice)
 }
 
+// FormatVersion is the version of the data folders and backups that this build
+// reads and writes. It rises with a change to any of their formats.
+const FormatVersion = 1
+
 // A Format names one kind of stored data and the version that this build
 // reads and writes. The envelope is the same in all versions: the magic, the
 // version, the counted payload, and an XXH64 of those.

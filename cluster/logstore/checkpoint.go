@@ -13,7 +13,7 @@ import (
 // entry it shares their transaction; raft-boltdb's own stable store would not.
 const checkpointIndex = math.MaxUint64
 
-var checkpointFormat = disk.Format{Magic: "holdfast log", Version: 1}
+var checkpointFormat = disk.Format{Magic: "holdfast log", Version: disk.FormatVersion}
 
 // A checkpoint is everything about the store but the entries' contents, as of
 // one journal record. An entry in Bolt that it does not list is garbage.

@@ -15,7 +15,7 @@ import (
 )
 
 // A snapshot file is a header in this envelope, and then the body.
-var fileFormat = disk.Format{Magic: "holdfast snapshot", Version: 1}
+var fileFormat = disk.Format{Magic: "holdfast snapshot", Version: disk.FormatVersion}
 
 const (
 	maxHeaderBytes = 256 << 10

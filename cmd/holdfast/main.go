@@ -37,7 +37,10 @@ type commandLine struct {
 	Backup     backupCmd     `cmd:"" help:"Write a consistent copy of the cluster's data to a file."`
 	Restore    restoreCmd    `cmd:"" help:"Make a new one-node cluster from a backup."`
 	Recover    recoverCmd    `cmd:"" help:"Make a survivor's folder a new one-node cluster, when the majority is lost for good."`
+	Import     importCmd     `cmd:"" help:"Copy the keys of a running Redis into the cluster."`
+	Export     exportCmd     `cmd:"" help:"Copy the cluster's keys into a Redis, with each sequence as a counter."`
 	InitSecret initSecretCmd `cmd:"" help:"Write a new cluster secret to a file, unless it has one."`
+	About      versionCmd    `cmd:"" name:"version" help:"Print the version, the commit, and the version of the stored formats."`
 
 	LockWatchdog lockWatchdogCmd `cmd:"" hidden:""`
 
@@ -57,7 +60,7 @@ func main() {
 		if args[0] == "serve" {
 			report = line.Serve.LogFormat.printError
 		}
-		report(fmt.Errorf("%w (see %q)", err, helpCommand(err)))
+		report(fmt.Errorf("%s (see %q)", hideLogin(err), helpCommand(err)))
 		os.Exit(exitUsage)
 	}
 

@@ -10,7 +10,7 @@ import (
 )
 
 // The first block holds the salt and the ring's size in this envelope. The ring follows.
-var fileFormat = disk.Format{Magic: "holdfast journal", Version: 1}
+var fileFormat = disk.Format{Magic: "holdfast journal", Version: disk.FormatVersion}
 
 // A record's header is four words: its serial, the payload's length, the
 // payload's checksum, and a checksum of those three. With a checksum of its

@@ -1,0 +1,113 @@
+package migrate
+
+import (
+	"context"
+	"slices"
+
+	"holdfast/server/client"
+)
+
+// A kind is how to copy one type of key.
+type kind struct {
+	length     string // the command that counts its elements
+	readWhole  func(name string) []command
+	rebuild    func(k *key, replies []client.Value) []command // the draft, from the replies to readWhole
+	readPieces func(context.Context, reader) error
+}
+
+// kinds has them by the reply of TYPE.
+var kinds = map[string]*kind{
+	"string": stringKind,
+	"stream": streamKind,
+	"hash":   collection{add: "HSET", whole: command{"HGETALL"}, scan: "HSCAN"}.kind("HLEN"),
+	"set":    collection{add: "SADD", whole: command{"SMEMBERS"}, scan: "SSCAN"}.kind("SCARD"),
+	"list":   collection{add: "RPUSH", whole: command{"LRANGE", "0", "-1"}}.kind("LLEN"),
+	"zset":   collection{add: "ZADD", whole: command{"ZRANGE", "0", "-1", "WITHSCORES"}, scored: true}.kind("ZCARD"),
+}
+
+var stringKind = &kind{
+	length:    "STRLEN",
+	readWhole: func(name string) []command { return []command{{"GET", name}} },
+	rebuild: func(k *key, replies []client.Value) []command {
+		k.text = new(replies[0].Text)
+		return nil
+	},
+	readPieces: func(ctx context.Context, r reader) error {
+		for from := int64(0); from == 0 || from < r.length; from += pieceBytes {
+			part, err := r.source.do(ctx, "GETRANGE", r.key.name, decimal(from), decimal(from+pieceBytes-1))
+			if err == nil {
+				err = r.write(ctx, []command{{"APPEND", r.key.draft, part.Text}})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	},
+}
+
+// A collection is a type whose elements are read and added as a flat list.
+type collection struct {
+	add    string
+	whole  command // without the key
+	scan   string  // reads a piece; if empty, whole does with other indexes
+	scored bool
+}
+
+func (c collection) kind(length string) *kind {
+	k := &kind{
+		length:     length,
+		readWhole:  func(name string) []command { return []command{c.read(name)} },
+		rebuild:    func(k *key, replies []client.Value) []command { return c.writes(k.draft, replies[0]) },
+		readPieces: c.readByIndex,
+	}
+	if c.scan != "" {
+		k.readPieces = c.readByCursor
+	}
+	return k
+}
+
+func (c collection) read(name string) command {
+	return slices.Concat(c.whole[:1], command{name}, c.whole[1:])
+}
+
+// writes passes scores on as text, which both servers print and read exactly.
+func (c collection) writes(draft string, elements client.Value) (commands []command) {
+	const argsPerWrite = 1024 // even, so that pairs stay together
+	args := texts(elements)
+	for i := 0; c.scored && i+1 < len(args); i += 2 {
+		args[i], args[i+1] = args[i+1], args[i]
+	}
+	for part := range slices.Chunk(args, argsPerWrite) {
+		commands = append(commands, slices.Concat(command{c.add, draft}, part))
+	}
+	return commands
+}
+
+func (c collection) readByIndex(ctx context.Context, r reader) error {
+	read := c.read(r.key.name)
+	for from, count := int64(0), r.perPiece(); from < r.length; from += count {
+		read[2], read[3] = decimal(from), decimal(from+count-1)
+		elements, err := r.source.do(ctx, read...)
+		if err == nil {
+			err = r.write(ctx, c.writes(r.key.draft, elements))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readByCursor may meet an element twice, which does a hash or a set no harm.
+func (c collection) readByCursor(ctx context.Context, r reader) error {
+	for cursor := "0"; ; {
+		page, err := r.source.do(ctx, c.scan, r.key.name, cursor, "COUNT", decimal(r.perPiece()))
+		if err == nil {
+			err = r.write(ctx, c.writes(r.key.draft, at(page, 1)))
+		}
+		if cursor = at(page, 0).Text; err != nil || cursor == "0" {
+			return err
+		}
+	}
+}

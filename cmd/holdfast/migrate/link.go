@@ -1,0 +1,210 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"holdfast/server/client"
+)
+
+type command = []string
+
+// A link is a connection that pipelines. Its errors name the server.
+type link struct {
+	name    string
+	conn    *client.Conn
+	timeout time.Duration
+	db      int
+}
+
+// outages are the error codes that concern the server rather than one key.
+var outages = []string{
+	"TRYAGAIN", "UNCERTAIN", "LOADING", "BUSY", "MASTERDOWN", "READONLY", "MISCONF", "NOREPLICAS", "NOAUTH", "DENIED", "MOVED",
+}
+
+var errChanged = errors.New("it kept changing while it was read: stop its writers, and copy again")
+
+func connect(ctx context.Context, s Server, timeout time.Duration) (*link, error) {
+	conn, err := s.Dial(ctx)
+	return &link{name: s.Name, conn: conn, timeout: timeout}, err
+}
+
+func (l *link) close() { _ = l.conn.Close() }
+
+// ask returns a reply for each command, which may be an error reply. After an
+// error of its own the link is of no more use.
+func (l *link) ask(ctx context.Context, commands ...command) ([]client.Value, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	watchdog := time.AfterFunc(l.timeout, func() { cancel(fmt.Errorf("no reply for %s: check the server, or raise --timeout", l.timeout)) })
+	defer watchdog.Stop()
+	for _, c := range commands {
+		l.conn.Send(c...)
+	}
+	// A server may stop reading until its replies are taken.
+	var sending sync.WaitGroup
+	sending.Go(func() { _ = l.conn.Flush(ctx) }) // if that fails, so does Receive
+	defer sending.Wait()
+	defer cancel(nil)
+
+	replies := make([]client.Value, len(commands))
+	for i := range replies {
+		reply, err := l.conn.Receive(ctx)
+		if err != nil && (reply.Kind != client.KindError || slices.Contains(outages, client.Error(reply.Text).Code())) {
+			l.close()
+			return nil, fmt.Errorf("%s: %w", l.name, cmp.Or(context.Cause(ctx), err))
+		}
+		replies[i] = reply
+		watchdog.Reset(l.timeout)
+	}
+	return replies, nil
+}
+
+// do sends one command. An error reply is an error, for which isRefusal holds.
+func (l *link) do(ctx context.Context, c ...string) (client.Value, error) {
+	replies, err := l.all(ctx, c)
+	if err != nil {
+		return client.Value{}, err
+	}
+	return replies[0], nil
+}
+
+// all is do for several commands.
+func (l *link) all(ctx context.Context, commands ...command) ([]client.Value, error) {
+	replies, err := l.ask(ctx, commands...)
+	if err != nil {
+		return nil, err
+	}
+	return replies, l.firstRefusal(commands, replies)
+}
+
+// use selects a database.
+func (l *link) use(ctx context.Context, db int) error {
+	if db == l.db {
+		return nil
+	}
+	_, err := l.do(ctx, "SELECT", strconv.Itoa(db))
+	if err == nil {
+		l.db = db
+	}
+	return err
+}
+
+// A step is the commands of a transaction that concern one key.
+type step struct {
+	commands []command
+	replies  []client.Value // one for each, unless refused
+	refused  error
+}
+
+// transact runs steps in one transaction. A step that the server will not
+// queue does not keep the others from running.
+func (l *link) transact(ctx context.Context, steps ...*step) error {
+	if len(steps) == 0 {
+		return nil
+	}
+	commands := []command{{"MULTI"}}
+	for _, s := range steps {
+		commands = append(commands, s.commands...)
+	}
+	replies, err := l.ask(ctx, append(commands, command{"EXEC"})...)
+	if err != nil {
+		return err
+	}
+	if replies[0].Kind == client.KindError {
+		return fmt.Errorf("%s refused MULTI: %s", l.name, replies[0].Text)
+	}
+	queued, outcome := replies[1:], replies[len(commands)]
+	results := outcome.Items
+	var accepted []*step
+	for _, s := range steps {
+		n := len(s.commands)
+		if s.refused, queued = l.firstRefusal(s.commands, queued[:n]), queued[n:]; s.refused != nil {
+			continue
+		}
+		accepted = append(accepted, s)
+		switch {
+		case outcome.Kind == client.KindError:
+			s.refused = refusal{l.name, "EXEC", client.Error(outcome.Text)}
+		case outcome.IsNull():
+			s.refused = errChanged
+		case len(results) < n:
+			return fmt.Errorf("%s: EXEC gave too few replies", l.name)
+		default:
+			s.replies, results = results[:n], results[n:]
+			s.refused = l.firstRefusal(s.commands, s.replies)
+		}
+	}
+	if len(accepted) < len(steps) && client.Error(outcome.Text).Code() == "EXECABORT" {
+		return l.transact(ctx, accepted...) // none of them has run
+	}
+	return nil
+}
+
+// A refusal is an error reply, after which the link can go on.
+type refusal struct {
+	server, command string
+	reply           client.Error
+}
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("%s refused %s: %s", r.server, r.command, r.reply)
+}
+
+func (r refusal) Unwrap() error { return r.reply }
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[refusal](err)
+	return ok
+}
+
+// hasChanged reports whether err comes of a change to the key that was read.
+func hasChanged(err error) bool {
+	r, refused := errors.AsType[refusal](err)
+	return errors.Is(err, errChanged) ||
+		refused && (r.reply.Code() == "WRONGTYPE" || r.reply.Code() == "NOGROUP" || r.reply == "ERR no such key")
+}
+
+func (l *link) firstRefusal(commands []command, replies []client.Value) error {
+	for i, reply := range replies {
+		if reply.Kind == client.KindError {
+			return refusal{l.name, commands[i][0], client.Error(reply.Text)}
+		}
+	}
+	return nil
+}
+
+// at returns an item of v, or nothing if v is too short.
+func at(v client.Value, i int) client.Value {
+	if i >= len(v.Items) {
+		return client.Value{}
+	}
+	return v.Items[i]
+}
+
+func texts(v client.Value) []string {
+	all := make([]string, len(v.Items))
+	for i, item := range v.Items {
+		all[i] = item.Text
+	}
+	return all
+}
+
+func decimal(n int64) string { return strconv.FormatInt(n, 10) }
+
+// Printable defuses a message, in which a server may have quoted a name as it is.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}

@@ -1,0 +1,265 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"holdfast/server/client"
+)
+
+const (
+	pieceBytes    = 1 << 20 // a larger key is read in pieces of about this size
+	pieceElements = 4096
+	batchBytes    = 2 << 20 // of the small keys that travel together
+
+	// A key that has changed under so many attempts is read in one go, which
+	// holds up the source, provided that it is within these bounds.
+	attemptsInPieces = 2
+	wholeBytes       = 64 << 20
+	wholeElements    = 1 << 20
+)
+
+var (
+	errVanished = errors.New("the key is gone")
+	errExists   = errors.New("the target has a key of that name; --overwrite replaces it")
+)
+
+// A key is one on its way. Once err is set, nothing more is done for it.
+type key struct {
+	name  string
+	kind  *kind
+	bytes int64 // the source's estimate
+
+	ttlMs  int64 // negative for none
+	readAt time.Time
+
+	text    *string // a string's whole value, which needs no draft
+	draft   string  // the name under which it is built
+	drafted bool    // the target may have the draft
+	err     error
+}
+
+// A worker copies batches, over connections of its own.
+type worker struct {
+	*run
+	source, target *link
+	draftSuffix    string
+}
+
+func (w *worker) work(ctx context.Context, batches <-chan batch) error {
+	for b := range batches {
+		if err := w.copyBatch(ctx, b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) copyBatch(ctx context.Context, b batch) (err error) {
+	keys := make([]*key, len(b.names))
+	for i, name := range b.names {
+		keys[i] = &key{name: name, draft: name + w.draftSuffix}
+	}
+	if err := w.source.use(ctx, b.From); err != nil {
+		return err
+	}
+	switch err = w.target.use(ctx, b.To); {
+	case isRefusal(err):
+		for _, k := range keys {
+			k.err = err
+		}
+	case err != nil:
+		return err
+	default:
+		if err := w.copyKeys(ctx, keys); err != nil {
+			w.abandon(ctx, b.To, keys)
+			return err
+		}
+	}
+	for _, k := range keys {
+		switch {
+		case k.err == nil:
+			w.record(func(t *Tally) { t.Keys++ })
+		case errors.Is(k.err, errVanished):
+			w.record(func(t *Tally) { t.Vanished++ })
+		default:
+			w.problem("key %s of database %d: %v", client.Quote(k.name), b.From, k.err)
+		}
+	}
+	w.record(func(*Tally) { w.Observer.Advance(len(keys)) })
+	return nil
+}
+
+// copyKeys returns an error only if the whole job must stop. So do the methods below.
+func (w *worker) copyKeys(ctx context.Context, keys []*key) error {
+	if err := w.probe(ctx, keys...); err != nil {
+		return err
+	}
+	var small, alone []*key
+	var smallBytes int64
+	for i, k := range keys {
+		if k.err == nil && k.bytes > pieceBytes {
+			alone = append(alone, k)
+		} else if k.err == nil {
+			small, smallBytes = append(small, k), smallBytes+k.bytes
+		}
+		if smallBytes >= batchBytes || i == len(keys)-1 {
+			if err := w.copyWhole(ctx, small...); err != nil {
+				return err
+			}
+			for _, k := range small {
+				if errors.Is(k.err, errChanged) {
+					alone = append(alone, k)
+				}
+			}
+			small, smallBytes = nil, 0
+		}
+	}
+	for _, k := range alone {
+		if err := w.copyAlone(ctx, k); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// probe finds the kind and size of keys.
+func (w *worker) probe(ctx context.Context, keys ...*key) error {
+	commands := make([]command, 0, 2*len(keys))
+	for _, k := range keys {
+		commands = append(commands, command{"TYPE", k.name}, command{"MEMORY", "USAGE", k.name})
+	}
+	replies, err := w.source.ask(ctx, commands...)
+	if err != nil {
+		return err
+	}
+	for i, k := range keys {
+		typeName, size := replies[2*i], replies[2*i+1]
+		k.kind, k.bytes, k.err = kinds[typeName.Text], size.Int, nil
+		switch {
+		case typeName.Kind == client.KindError:
+			k.err = refusal{w.source.name, "TYPE", client.Error(typeName.Text)}
+		case typeName.Text == "none":
+			k.err = errVanished
+		case k.kind == nil:
+			k.err = fmt.Errorf("Holdfast has no type %s", client.Quote(typeName.Text))
+		case size.Kind == client.KindError: // some providers turn the command off
+			k.bytes = pieceBytes + 1
+		}
+	}
+	return nil
+}
+
+// copyWhole reads keys in one transaction.
+func (w *worker) copyWhole(ctx context.Context, keys ...*key) error {
+	reads := make([]*step, len(keys))
+	for i, k := range keys {
+		reads[i] = &step{commands: append([]command{{"PTTL", k.name}}, k.kind.readWhole(k.name)...)}
+	}
+	if err := w.source.transact(ctx, reads...); err != nil {
+		return err
+	}
+	var pieces []piece
+	for i, k := range keys {
+		if k.takeTTL(reads[i]); k.err == nil {
+			pieces = append(pieces, piece{k, k.kind.rebuild(k, reads[i].replies[1:])})
+		}
+	}
+	if err := w.extend(ctx, pieces...); err != nil {
+		return err
+	}
+	return w.publish(ctx, keys...)
+}
+
+// takeTTL takes the outcome of a key's last read, which begins with PTTL. A TTL
+// is carried over as a duration, so the servers' clocks need not agree.
+func (k *key) takeTTL(read *step) {
+	const noKey = -2
+	switch {
+	case len(read.replies) > 0 && read.replies[0].Int == noKey:
+		k.err = errVanished
+	case read.refused != nil:
+		k.fail(read.refused)
+	default:
+		k.ttlMs, k.readAt = read.replies[0].Int, time.Now()
+	}
+}
+
+// fail takes an error of reading.
+func (k *key) fail(err error) {
+	if k.err = err; hasChanged(err) {
+		k.err = errChanged
+	}
+}
+
+// copyAlone copies a key that is large or changing.
+func (w *worker) copyAlone(ctx context.Context, k *key) error {
+	if !w.Overwrite { // spares the work; publish decides
+		replies, err := w.target.ask(ctx, command{"EXISTS", k.name})
+		if err != nil || replies[0].Int == 1 {
+			k.err = errExists
+			return err
+		}
+	}
+	for attempt := range attemptsInPieces + 1 {
+		if err := w.attempt(ctx, k, attempt == attemptsInPieces); err != nil || !errors.Is(k.err, errChanged) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) attempt(ctx context.Context, k *key, last bool) error {
+	if err := w.probe(ctx, k); err != nil || k.err != nil {
+		return err
+	}
+	if k.bytes <= pieceBytes {
+		return w.copyWhole(ctx, k)
+	}
+	replies, err := w.source.all(ctx, command{"WATCH", k.name}, command{k.kind.length, k.name})
+	if err == nil {
+		length := replies[1].Int
+		if last && k.bytes <= wholeBytes && (length <= wholeElements || k.kind == stringKind) {
+			if _, err := w.source.do(ctx, "UNWATCH"); err != nil {
+				return err
+			}
+			return w.copyWhole(ctx, k)
+		}
+		err = k.kind.readPieces(ctx, reader{w, k, length})
+	}
+	if err != nil && !isRefusal(err) && !hasChanged(err) && k.err == nil {
+		return err
+	}
+	check := step{commands: []command{{"PTTL", k.name}}} // which also ends the WATCH
+	if err := w.source.transact(ctx, &check); err != nil {
+		return err
+	}
+	if err != nil && k.err == nil {
+		k.fail(err)
+	} else if err == nil {
+		k.takeTTL(&check)
+	}
+	return w.publish(ctx, k)
+}
+
+// A reader takes one key from the source to its draft, piece by piece.
+type reader struct {
+	*worker
+	key    *key
+	length int64
+}
+
+// perPiece returns how many elements make a piece.
+func (r reader) perPiece() int64 {
+	return min(r.length*pieceBytes/r.key.bytes+1, pieceElements)
+}
+
+// write adds to the draft. After an error there is no point in reading on.
+func (r reader) write(ctx context.Context, commands []command) error {
+	if err := r.extend(ctx, piece{r.key, commands}); err != nil {
+		return err
+	}
+	return r.key.err
+}
