@@ -78,7 +78,7 @@ func keptBytes(args []string) (bytes int64) {
 func growthOf(tx *store.Tx, spec *spec, args []string) growth {
 	switch spec.Name {
 	case onceName:
-		if tx.Recall(args[1]) != nil {
+		if tx.Recall(requestKey(tx.Caller(), args[1])) != nil {
 			return noGrowth
 		}
 		return incidentalGrowth
@@ -136,6 +136,7 @@ func (d direct) growthOfRequest(db int, args []string) (most growth) {
 		return noGrowth
 	}
 	d.tx.Begin(d.store, db)
+	d.tx.SetCaller(d.caller)
 	for _, spec := range c {
 		g := growthOf(&d.tx, spec, args)
 		if spec.Name == onceName && g == noGrowth {

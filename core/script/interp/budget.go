@@ -1,6 +1,9 @@
 package interp
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // The budget of one run. A step takes about 15 ns. Memory counts when it is
 // allocated and is never given back, since collecting it is not deterministic.
@@ -37,13 +40,16 @@ const (
 	coroutineBytes = 8 << 10
 )
 
-var errOutOfSteps = fmt.Errorf("the script exceeded its budget of %d steps", MaxSteps)
+var (
+	errOutOfSteps  = fmt.Errorf("the script exceeded its budget of %d steps", MaxSteps)
+	errOutOfMemory = errors.New("the script exceeded its budget")
+)
 
 // Spend charges for work, and for memory that is about to be allocated. If the
 // budget is gone it ends the run, whatever pcall or coroutine is under way.
 func (m *Machine) Spend(steps, bytes int) {
 	if bytes > m.bytesLeft {
-		m.halt(fmt.Errorf("the script exceeded its budget of %d MiB of memory", m.maxBytes>>20))
+		m.halt(fmt.Errorf("%w of %d MiB of memory", errOutOfMemory, m.maxBytes>>20))
 	}
 	m.bytesLeft -= bytes
 	m.step(min(steps, MaxSteps+1) + bytes/bytesPerStep)
