@@ -152,7 +152,8 @@ func TestBookkeepingEndsWithTheReserve(t *testing.T) {
 			if s.setMaxMemory("1"); !reserve {
 				s.exhaustReserve()
 			}
-			before, got := s.MemoryBytes(), ""
+			before := s.MemoryBytes()
+			var got string
 			if line == "subscribe" {
 				got = s.send(SetSubscribed(1, 0, []string{"channel"}, true))
 			} else {
