@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -45,13 +46,18 @@ func testRueidisCache(t *testing.T, c cluster) {
 
 // This lock reads its keys in a script, and waits for their invalidation.
 func testRueidisLock(t *testing.T, c cluster) {
+	patience, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
 	c.contend(t, func(addr string) func() error {
-		locker, err := rueidislock.NewLocker(rueidislock.LockerOption{ClientOption: rueidis.ClientOption{InitAddress: []string{addr}}})
+		locker, err := rueidislock.NewLocker(rueidislock.LockerOption{
+			ClientOption: rueidis.ClientOption{InitAddress: []string{addr}},
+			TryNextAfter: harness.Patience, // the default of 20 ms would assert on the machine's speed
+		})
 		check(t, err)
 		t.Cleanup(locker.Close)
 		client := locker.Client()
 		return func() error {
-			ctx, unlock, err := locker.WithContext(t.Context(), "lock")
+			ctx, unlock, err := locker.WithContext(patience, "lock")
 			if err != nil {
 				return err
 			}
