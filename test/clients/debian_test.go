@@ -80,7 +80,9 @@ func (q jobQueue) run(t *testing.T, c cluster) {
 	for i, addr := range c.addrs[:2] {
 		args := make([]string, len(q.worker)-1)
 		for n, arg := range q.worker[1:] {
-			args[n] = os.Expand(arg, func(name string) string { return map[string]string{"n": strconv.Itoa(i), "url": "redis://" + addr}[name] })
+			args[n] = os.Expand(arg, func(name string) string {
+				return map[string]string{"n": strconv.Itoa(i), "url": "redis://" + addr}[name]
+			})
 		}
 		workers = append(workers, start(t, through(addr), q.worker[0], args...))
 	}
