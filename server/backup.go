@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"holdfast/core/command"
 )
 
 // A backup under way keeps alive all data that has been changed or deleted since
@@ -38,6 +40,12 @@ func (c *conn) raftBackup(args [][]byte) error {
 		return c.continueBackup()
 	}
 	return errBackupSyntax
+}
+
+// continuesBackup reports whether a command asks for more of a state that the client
+// had the right to when it was frozen. That needs no leader, so a backup outlasts one.
+func (c *conn) continuesBackup(info *command.Info, args [][]byte) bool {
+	return c.backup != nil && info.Name == "raft|backup" && is(args[2], "NEXT")
 }
 
 func (c *conn) startBackup() error {

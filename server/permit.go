@@ -41,7 +41,11 @@ func (c *conn) permit(info *command.Info, args [][]byte) error {
 	if info.Flags.Has(command.Local) && !c.tx.open && !c.joinsRun(info) {
 		c.finishRun() // it may wait, and the rights that count are those after that
 	}
-	return c.check(info, func(u *acl.User) error { return core.Permit(u, info, args) })
+	allow := func(u *acl.User) error { return core.Permit(u, info, args) }
+	if c.continuesBackup(info, args) && c.judge(c.server.users.Known(), allow) == nil {
+		return nil
+	}
+	return c.check(info, allow)
 }
 
 // callQueued runs one of the server's own commands in a transaction, if that is still allowed.

@@ -56,7 +56,8 @@ func copyBackup(to io.Writer, from io.Reader) (backup.Header, error) {
 		err = in.Finish()
 	}
 	if err != nil {
-		return backup.Header{}, fmt.Errorf("the backup failed: %w", err)
+		// The cause is not wrapped: after a TRYAGAIN, the next node's backup would follow this part of one.
+		return backup.Header{}, errors.New("the backup failed: " + err.Error())
 	}
 	return in.Header, nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,6 +79,10 @@ func TestABackupThroughALaggingFollowerHasEveryWrite(t *testing.T) {
 
 	// A backup that waits for its reader holds up no write, and takes in none.
 	follower.Do("FLUSHALL")
+	// Once begun, it needs no other node.
+	for _, other := range c.Except(follower) {
+		other.Kill()
+	}
 	var file bytes.Buffer
 	for size := -1; size < file.Len(); {
 		piece, err := conn.Do(t.Context(), "RAFT", "BACKUP", "NEXT")
@@ -104,6 +109,8 @@ func TestBackupRestoreAndRecoverRefuse(t *testing.T) {
 	good, err := harness.Command(t, "backup", "-", "--addr", node.Addr).Output()
 	mustWork(t, err)
 
+	// The next node's backup must not follow half of another.
+	mustLeave(t, work, 1, "the backup failed: TRYAGAIN", "backup", file, "--addr", breakingOff(t, good[:len(good)/2])+","+node.Addr)
 	mustLeave(t, work, 1, "is a folder", "backup", work, "--addr", node.Addr)
 	mustLeave(t, work, 1, "in use", "restore", "--dir", node.Dir, file)
 	mustLeave(t, work, 1, "in use", "recover", "--dir", node.Dir)
@@ -139,6 +146,23 @@ func TestBackupRestoreAndRecoverRefuse(t *testing.T) {
 	mustLeave(t, node.Dir, 1, "format version 2", "serve", "--dir", node.Dir, "--listen", node.Addr)
 	mustWork(t, os.WriteFile(identity, nil, 0o600))
 	mustLeave(t, node.Dir, 1, "or restore a backup", "recover", "--dir", node.Dir)
+}
+
+// breakingOff returns the address of a node that sends one piece of a backup, and is then unavailable.
+func breakingOff(t *testing.T, piece []byte) (addr string) {
+	t.Helper()
+	listener, err := net.Listen("tcp", harness.Loopback(0))
+	mustWork(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			_, _ = conn.Read(make([]byte, 1))
+			fmt.Fprintf(conn, "+OK\r\n$%d\r\n%s\r\n-TRYAGAIN no leader\r\n", len(piece), piece)
+			_, _ = io.Copy(io.Discard, conn)
+		}
+	}()
+	return listener.Addr().String()
 }
 
 func backupOf(t *testing.T, writeState func(io.Writer) error) []byte {
