@@ -31,8 +31,11 @@ func (s *statusCmd) Run(ctx context.Context) error {
 		if readErr == nil {
 			_, readErr = conn.Receive(ctx)
 		}
-		if errorCode(readErr) == "NOAUTH" {
+		switch errorCode(readErr) {
+		case "NOAUTH":
 			return readErr
+		case "NOPERM": // as good as an answer: a node denies nothing before it has read the users through the leader
+			readErr = nil
 		}
 		view, err := receiveMembers(ctx, conn)
 		if len(view) > 0 {
@@ -41,10 +44,10 @@ func (s *statusCmd) Run(ctx context.Context) error {
 		if readErr != nil {
 			err = readErr
 		}
-		if err != nil {
+		if err != nil && errorCode(err) != "NOPERM" {
 			return unavailableError{fmt.Errorf("cannot serve: %w", err)}
 		}
-		return nil
+		return err
 	})
 	if s.JSON {
 		return cmp.Or(printStatusJSON(os.Stdout, members, err), err)

@@ -57,6 +57,16 @@ func TestPasswords(t *testing.T) {
 	succeed(t, append(status, "--password-file", writeFile(t, "right\r\n"))...)
 }
 
+func TestStatusNeedsTheAdminCategoryAndNoKey(t *testing.T) {
+	t.Parallel()
+	node := harness.Start(t, 1).Nodes[0]
+	node.Do("ACL", "SETUSER", "operator", "on", ">p", "+@admin")
+	node.Do("ACL", "SETUSER", "app", "on", ">p", "~*", "+@all", "-@admin")
+	status := []string{"status", "--addr", node.Addr, "--password", "p", "--user"}
+	mustPrint(t, 0, `"serving": true`, append(status, "operator", "--json")...)
+	mustPrint(t, 1, node.Addr+": NOPERM", append(status, "app")...)
+}
+
 func TestJoinAndLeave(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 1)
