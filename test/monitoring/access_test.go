@@ -85,11 +85,11 @@ func TestAnOpenNodeAndOneThatItsUsersClose(t *testing.T) {
 	w.expect("/status.json", http.StatusOK, "private", authorization("Bearer d"))
 	w.await("/readyz", http.StatusOK, "ok")
 
-	// A node that starts has yet to learn that it is closed.
+	// A node that starts is closed before it has replayed the change.
 	w.Kill()
 	w.Launch()
 	harness.Eventually(t, "the node to be ready", func() error {
-		if got := w.try("/status.json"); strings.Contains(got.body, "private") {
+		if got := w.try("/status.json"); got.status == http.StatusOK {
 			t.Fatalf("while it starts, anyone gets %s", got.body)
 		}
 		return w.check("/readyz", http.StatusOK, "ok")
