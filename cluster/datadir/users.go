@@ -42,6 +42,15 @@ func (d *Dir) SaveUsers(encoded []byte) error {
 	if d.closed {
 		return fmt.Errorf("data folder %s: %w", d.path, os.ErrClosed)
 	}
-	payload := append(wire.AppendBytes(nil, d.Identity().Instance), encoded...)
-	return disk.WriteFile(d.fs, filepath.Join(d.path, UsersFile), usersFormat.Seal(payload))
+	return writeUsers(d.fs, d.path, d.Identity().Instance, encoded)
+}
+
+// FillUsers is SaveUsers for a Filler.
+func FillUsers(path string, identity *Identity, encoded []byte) error {
+	return writeUsers(disk.OS{}, path, identity.Instance, encoded)
+}
+
+func writeUsers(files disk.FS, path, instance string, encoded []byte) error {
+	payload := append(wire.AppendBytes(nil, instance), encoded...)
+	return disk.WriteFile(files, filepath.Join(path, UsersFile), usersFormat.Seal(payload))
 }

@@ -62,12 +62,13 @@ func ReadFolder(dir *datadir.Dir, progress io.Writer) (*Remains, error) {
 type loader struct {
 	replica  *replica.Replica
 	progress io.Writer
+	users    *acl.Table
 	fault    error
 }
 
 func newLoader(progress io.Writer) *loader {
 	l := &loader{progress: progress}
-	l.replica = replica.New(context.Background(), nobody{}, func(err error) { l.fault = err }, hclog.NewNullLogger())
+	l.replica = replica.New(context.Background(), l, func(err error) { l.fault = err }, hclog.NewNullLogger())
 	return l
 }
 
@@ -82,7 +83,7 @@ func (l *loader) apply(entry *raft.Log) error {
 }
 
 func (l *loader) remains(cluster string, last fsm.Position) (*Remains, error) {
-	r := &Remains{Cluster: cluster, Position: last}
+	r := &Remains{Cluster: cluster, Position: last, users: l.users}
 	err := l.replica.View(func(m *fsm.Machine) error {
 		if r.machine = m; m.Now().ElapsedUs == 0 {
 			return errors.New("the node never received its cluster's data")
@@ -92,9 +93,7 @@ func (l *loader) remains(cluster string, last fsm.Position) (*Remains, error) {
 	return r, err
 }
 
-// nobody subscribes to a loader.
-type nobody struct{}
-
-func (nobody) Hear(fsm.Position, batch.Origin, topics.Notice) {}
-func (nobody) Skip()                                          {}
-func (nobody) LearnUsers(*acl.Table)                          {}
+// A loader is its replica's audience, and has no subscribers.
+func (*loader) Hear(fsm.Position, batch.Origin, topics.Notice) {}
+func (*loader) Skip()                                          {}
+func (l *loader) LearnUsers(users *acl.Table)                  { l.users = users }

@@ -23,6 +23,7 @@ import (
 	"holdfast/cluster/peer"
 	"holdfast/cluster/snapshots"
 	"holdfast/core"
+	"holdfast/core/acl"
 	"holdfast/fsm"
 )
 
@@ -31,6 +32,7 @@ type Remains struct {
 	Cluster  string       // the old id
 	Position fsm.Position // of the last entry, in the old log
 	machine  *fsm.Machine
+	users    *acl.Table
 }
 
 // Time returns when the state was current, by the old cluster's clock.
@@ -70,6 +72,10 @@ func (r *Remains) Install(dir *datadir.Dir, name string, progress io.Writer) (ke
 	return dir.Replace(name, func(path string, identity *datadir.Identity) error {
 		founder := peer.Member{ID: peer.NewID(identity.Name, identity.Instance)}
 		identity.Cluster, identity.Founders = successorID(r.Cluster), []string{string(founder.Address())}
+		// Without them, the node would be open to anyone until it has loaded the snapshot.
+		if err := datadir.FillUsers(path, identity, r.users.Encode(0)); err != nil {
+			return err
+		}
 		store, err := snapshots.Open(path, nil)
 		if err != nil {
 			return err

@@ -103,6 +103,7 @@ func (r *rebuildReport) print(to io.Writer) {
 		fmt.Fprintln(out, "\tTokens and sequences repeat if they were drawn faster than a million a second.")
 	}
 	fmt.Fprintln(out, "\tLeases granted or renewed since are unknown: admit clients only when those have run out.")
+	fmt.Fprintln(out, "\tUsers and passwords are as they were then: take away again what was taken away since.")
 	if r.dir == "" {
 		fmt.Fprintln(out, "\nThis was a dry run: nothing was changed.")
 		return
