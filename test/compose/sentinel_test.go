@@ -22,7 +22,7 @@ func (p *project) buildApp() string {
 }
 
 // checkFailover kills the node that two apps use: one on the host, and one in a
-// container of that image. It leaves the node dead.
+// container of that image. Then it starts the node again.
 func checkFailover(p *project, app, image string) {
 	onHost, inContainer := exec.Command(app, "host"), exec.Command("docker", "run", "--rm", "--interactive", "--network", p.name, image, "app", "container")
 	for i := range 3 {
@@ -52,4 +52,5 @@ func checkFailover(p *project, app, image string) {
 			p.t.Errorf("another client asked for the %s's lock, and got %s", lock, got)
 		}
 	}
+	p.compose("start", node)
 }
