@@ -10,15 +10,14 @@ import (
 )
 
 // A backup under way keeps alive all data that has been changed or deleted since
-// it began. So a node sends few at once, and gives up on a client that stops asking.
+// it began. So a node sends one at a time, and gives up on a client that stops asking.
 const (
-	maxBackups       = 4
 	backupPatience   = time.Minute
 	backupPieceBytes = 256 << 10
 )
 
 var (
-	errManyBackups   = fmt.Errorf("TRYAGAIN this node is already sending %d backups", maxBackups)
+	errBackupBusy    = errors.New("TRYAGAIN this node is already sending a backup: wait for it to end, or ask another node")
 	errNoBackup      = errors.New("ERR no backup is under way on this connection: send RAFT BACKUP START")
 	errBackupStalled = fmt.Errorf("ERR the backup was given up, since no piece was taken for %d seconds", int(backupPatience.Seconds()))
 	errBackupSyntax  = errors.New("ERR RAFT BACKUP takes START or NEXT")
@@ -28,6 +27,7 @@ var (
 // goroutine that writes it holds the state, and closing the pipe ends that one.
 type backupStream struct {
 	pipe    *io.PipeReader
+	ended   <-chan struct{} // closed once the node may send another
 	stalled *time.Timer
 	piece   []byte // reused
 }
@@ -51,23 +51,24 @@ func (c *conn) continuesBackup(info *command.Info, args [][]byte) bool {
 func (c *conn) startBackup() error {
 	c.endBackup()
 	s := c.server
-	if s.backups.Add(1) > maxBackups {
-		s.backups.Add(-1)
-		return errManyBackups
+	if s.backingUp.Swap(true) {
+		return errBackupBusy
 	}
 	write, err := s.backend.Backup(s.alive)
 	if err != nil {
-		s.backups.Add(-1)
+		s.backingUp.Store(false)
 		return adminError(err)
 	}
 	reader, writer := io.Pipe()
+	ended := make(chan struct{})
 	go func() {
+		defer close(ended)
 		err := write(writer)
-		s.backups.Add(-1)
+		s.backingUp.Store(false)
 		writer.CloseWithError(err)
 	}()
 	stalled := time.AfterFunc(backupPatience, func() { writer.CloseWithError(errBackupStalled) })
-	c.backup = &backupStream{pipe: reader, stalled: stalled, piece: make([]byte, backupPieceBytes)}
+	c.backup = &backupStream{pipe: reader, ended: ended, stalled: stalled, piece: make([]byte, backupPieceBytes)}
 	c.local.OK()
 	return nil
 }
@@ -96,6 +97,7 @@ func (c *conn) endBackup() {
 	if c.backup != nil {
 		c.backup.stalled.Stop()
 		_ = c.backup.pipe.Close()
+		<-c.backup.ended
 		c.backup = nil
 	}
 }

@@ -26,16 +26,13 @@ func TestABackupComesInPieces(t *testing.T) {
 	c.exchange(strings.Repeat(lines("RAFT BACKUP NEXT"), 4), bulk(firstPiece)+bulk("rest")+lines("$-1", "-"+errNoBackup.Error()))
 }
 
-func TestBackupsAreFewAndEndWithTheirConnections(t *testing.T) {
+func TestOneBackupRunsAtATimeAndEndsWithItsConnection(t *testing.T) {
 	f := start(t, Config{}, newBackend())
-	var last *rawClient
-	for range maxBackups {
-		last = f.dial()
-		last.exchange(lines("RAFT BACKUP START"), lines("+OK"))
-	}
-	f.dial().exchange(lines("RAFT BACKUP START"), lines("-"+errManyBackups.Error()))
-	_ = last.Close()
-	eventually(t, "a backup has ended", func() bool { return f.backups.Load() < maxBackups })
+	first := f.dial()
+	first.exchange(lines("RAFT BACKUP START"), lines("+OK"))
+	f.dial().exchange(lines("RAFT BACKUP START"), lines("-"+errBackupBusy.Error()))
+	_ = first.Close()
+	eventually(t, "the backup has ended", func() bool { return !f.backingUp.Load() })
 	f.do("RAFT", "BACKUP", "START")
 }
 
@@ -49,10 +46,10 @@ func TestAStalledBackupIsGivenUp(t *testing.T) {
 		if err := c.continueBackup(); err != nil {
 			t.Fatal(err)
 		}
-		for _, want := range []int64{1, 0} {
+		for _, want := range []bool{true, false} {
 			time.Sleep(backupPatience - time.Second)
-			if got := c.server.backups.Load(); got != want {
-				t.Fatalf("%d backups hold a state, want %d", got, want)
+			if got := c.server.backingUp.Load(); got != want {
+				t.Fatalf("a backup holds a state: %t, want %t", got, want)
 			}
 		}
 		if err := c.continueBackup(); err == nil || err.Error() != errBackupStalled.Error() {

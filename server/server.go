@@ -84,7 +84,7 @@ type Server struct {
 	maxClients atomic.Int64
 
 	precedences precedences
-	backups     atomic.Int64 // under way
+	backingUp   atomic.Bool
 	buffers     *allowance.Pool
 	pushMemory  pushMemory
 
