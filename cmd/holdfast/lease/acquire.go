@@ -90,7 +90,7 @@ func (c *contender) acquire(ctx context.Context) error {
 // probe finds a node that reaches a leader. A waiting connection is silent, and
 // so is one to a node that froze or was cut off: a read tells them apart.
 func (c *contender) probe(ctx context.Context) (*node, error) {
-	a, err := c.nodes.ask(ctx, "EXISTS", c.config.Name)
+	a, err := c.nodes.ask(ctx, "LOCK.INFO", c.config.Name)
 	return a.from, err
 }
 
