@@ -108,7 +108,7 @@ func (s *Server) verify(users *acl.Table, given credentials) (*acl.User, error) 
 // leader answers at once, by what it knows.
 //
 // The error is acl.ErrNoAuth, acl.ErrWrongPassword or an *acl.Denial.
-func (s *Server) Authorize(user, password string, args ...string) error {
+func (s *Server) Authorize(user, password string, args ...string) (*acl.User, error) {
 	users := s.users.Known()
 	if s.backend.Status().Serving {
 		confirmed, _ := s.users.Confirm()
@@ -119,7 +119,7 @@ func (s *Server) Authorize(user, password string, args ...string) error {
 		u, err = s.verify(users, credentials{cmp.Or(user, acl.DefaultName), acl.HashOf(password)})
 	}
 	if err != nil || len(args) == 0 {
-		return err
+		return u, err
 	}
 	words := make([][]byte, len(args))
 	for i, arg := range args {
@@ -127,9 +127,9 @@ func (s *Server) Authorize(user, password string, args ...string) error {
 	}
 	info, err := resolve(words)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return u.Check(info, args)
+	return u, u.Check(info, args)
 }
 
 func (c *conn) auth(args [][]byte) error {
@@ -172,6 +172,7 @@ func (c *conn) logIn(name, password []byte) error {
 		c.unconfirmed = &given
 	}
 	c.trust()
+	c.tracking.followUser()
 	return nil
 }
 

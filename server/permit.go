@@ -142,6 +142,7 @@ func (s *Server) followUsers() {
 // enforceUser closes the connection if its user is gone, or may no longer hear
 // what it is being sent. Any goroutine may call it.
 func (c *conn) enforceUser() {
+	c.profile.read().cache.followUser()
 	u, err := c.server.caller(c.server.users.Known(), c.user())
 	if err == nil && u.Unrestricted() {
 		return

@@ -165,6 +165,7 @@ func (c *conn) startTracking(mode trackingMode) error {
 	}
 	c.tracking = t
 	c.profile.change(func(l *labels) { l.cache = t })
+	t.followUser()
 	return nil
 }
 

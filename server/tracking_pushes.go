@@ -21,6 +21,18 @@ func (c *conn) mayRead(key string) bool {
 	return err == nil && u.MayAccess(key, acl.Read)
 }
 
+// followUser ends a BCAST cache that may hold keys of which it would no longer be told.
+// Any goroutine may call it, and t may be nil.
+func (t *tracking) followUser() {
+	if t == nil || !t.mode.Load().broadcast {
+		return
+	}
+	u, err := t.conn.server.caller(t.conn.server.users.Known(), t.conn.user())
+	if before := t.reader.Swap(u); err != nil || before != nil && !u.KeepsKeysOf(before) {
+		t.Lost()
+	}
+}
+
 // InvalidateAll implements api.Cache.
 func (t *tracking) InvalidateAll() { t.send(invalidation{all: true}) }
 

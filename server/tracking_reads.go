@@ -7,6 +7,7 @@ import (
 
 	"holdfast/cluster/api"
 	"holdfast/core"
+	"holdfast/core/acl"
 	"holdfast/core/command"
 	"holdfast/core/receipt"
 	"holdfast/core/reply"
@@ -21,6 +22,7 @@ type tracking struct {
 	conn           *conn
 	mode           atomic.Pointer[trackingMode]
 	redirectBroken atomic.Bool
+	reader         atomic.Pointer[acl.User] // whose keys the cache may hold, under BCAST
 
 	// These are the connection's own.
 	tracker api.Tracker

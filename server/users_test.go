@@ -81,8 +81,8 @@ func TestAuthorize(t *testing.T) {
 	f := start(t, Config{}, b)
 	expect := func(want, user, password string, args ...string) {
 		t.Helper()
-		if got := fmt.Sprint(f.Authorize(user, password, args...)); !strings.HasPrefix(got, want) {
-			t.Errorf("%q with %q for %q: %s, want %s", user, password, args, got, want)
+		if _, err := f.Authorize(user, password, args...); !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("%q with %q for %q: %v, want %s", user, password, args, err, want)
 		}
 	}
 	expect("<nil>", "", "", "raft", "nodes")
@@ -160,4 +160,35 @@ func TestAMonitorThatLosesTheRightIsClosed(t *testing.T) {
 	c.converse("AUTH u x", "+OK", "MONITOR", "+OK")
 	admin.converse("ACL SETUSER u -monitor", "+OK", "GET secret", "$-1")
 	c.expectLast("")
+}
+
+func TestABroadcastCacheThatLosesKeysIsEnded(t *testing.T) {
+	f := start(t, Config{}, newTrackingBackend(t))
+	admin, flushed := f.dial(), ">2\r\n"+bulk("invalidate")+"_\r\n"
+	admin.converse("ACL SETUSER u on nopass +@all ~a", "+OK", "ACL SETUSER other on nopass +@all ~b", "+OK")
+	cacheOf := func(user string) *rawClient {
+		c := f.dial()
+		c.exchange(lines("CLIENT REPLY SKIP", "HELLO 3 AUTH "+user+" x", "CLIENT TRACKING ON BCAST"), "+OK\r\n")
+		return c
+	}
+	expectClosed := func(c *rawClient) {
+		t.Helper()
+		if heard := c.rest(); heard != "" && heard != flushed {
+			t.Errorf("heard %q", heard)
+		}
+	}
+	c := cacheOf("u")
+	admin.converse("ACL SETUSER u resetkeys %R~a ~b", "+OK", "MSET secret 1 b 1", "+OK")
+	c.expect(invalidated("b"))
+	admin.converse("ACL SETUSER u resetkeys ~a %W~b", "+OK")
+	expectClosed(c)
+
+	c = cacheOf("u")
+	c.converse("AUTH u x", "+OK")
+	c.send(lines("AUTH other x"))
+	c.expectLast(flushed + "+OK\r\n")
+
+	anonymous := f.dialTracking("BCAST")
+	admin.converse("ACL SETUSER default >pw", "+OK")
+	expectClosed(anonymous)
 }

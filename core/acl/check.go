@@ -112,6 +112,18 @@ func (u *User) MayReadAllKeys() bool {
 	return u.allKeys || slices.ContainsFunc(u.keys, func(k keyPattern) bool { return k.access&Read != 0 && k.pattern == "*" })
 }
 
+// KeepsKeysOf reports whether the user still has every pattern by which another could read.
+func (u *User) KeepsKeysOf(before *User) bool {
+	if u == before || u.MayReadAllKeys() {
+		return true
+	}
+	readable := map[string]bool{}
+	for _, k := range u.keys {
+		readable[k.pattern] = k.access&Read != 0
+	}
+	return !before.allKeys && !slices.ContainsFunc(before.keys, func(k keyPattern) bool { return k.access&Read != 0 && !readable[k.pattern] })
+}
+
 // MayUseChannel reports whether the user may publish or subscribe to a channel.
 // To subscribe to a pattern, it must have that very pattern.
 func (u *User) MayUseChannel(name string, isPattern bool) bool {

@@ -12,6 +12,7 @@ import (
 	"holdfast/cluster/api"
 	"holdfast/cluster/histogram"
 	"holdfast/core"
+	"holdfast/core/acl"
 )
 
 //go:embed page
@@ -98,14 +99,17 @@ func (s *Server) serveStatus(w http.ResponseWriter, r *http.Request) {
 	for _, c := range figures.Commands {
 		out.Commands[c.Name] = commandReport{c.Calls + c.Rejected, c.Failed + c.Rejected, latenciesOf(c.Latency)}
 	}
-	if census, err := s.node.Locks(censusLimits); err == nil && !status.Loading {
-		out.Locks = reportLocks(census)
-	}
+	census, err := s.node.Locks(censusLimits)
 	// A node that replays its log may have learnt meanwhile that it is closed.
-	s.guardAsAdmin(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(out) // fails only if the reader has gone
-	})).ServeHTTP(w, r)
+	reader := s.admit(w, r, statusCommand)
+	if reader == nil {
+		return
+	}
+	if err == nil && !status.Loading {
+		out.Locks = reportLocks(census, reader)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(out) // fails only if the reader has gone
 }
 
 type locksReport struct {
@@ -135,9 +139,13 @@ type waiterReport struct {
 	Node  string `json:"node"`
 }
 
-func reportLocks(census core.LockCensus) *locksReport {
+// reportLocks counts all locks, and lists those that the user may read.
+func reportLocks(census core.LockCensus, reader *acl.User) *locksReport {
 	out := &locksReport{Held: census.Locks, Waiters: census.Waiters, Listed: []lockReport{}}
 	for _, l := range census.Listed {
+		if !reader.MayAccess(l.Name, acl.Read) {
+			continue
+		}
 		lock := lockReport{DB: l.DB, Name: legible(l.Name), Permits: l.Permits, Holders: l.Holders, Waiters: l.Waiters}
 		for _, h := range l.NextToLapse {
 			lock.NextToLapse = append(lock.NextToLapse, holderReport{legible(h.Owner), h.Token, h.LeftUs / 1000})

@@ -18,6 +18,7 @@ import (
 
 	"holdfast/cluster/api"
 	"holdfast/core"
+	"holdfast/core/acl"
 	"holdfast/server"
 	"holdfast/server/certs"
 )
@@ -35,7 +36,7 @@ type Node interface {
 // Clients is that node's side toward its clients.
 type Clients interface {
 	Figures() server.Figures
-	Authorize(user, password string, command ...string) error
+	Authorize(user, password string, command ...string) (*acl.User, error)
 }
 
 // These keep the port from taking the descriptors and memory that clients need.
@@ -65,8 +66,8 @@ func New(node Node, clients Clients, logger hclog.Logger) *Server {
 	routes.HandleFunc("GET /livez", live)
 	routes.Handle("GET /readyz", &readiness{node: node})
 	routes.Handle("GET /metrics", s.guard(s.metrics(errorLog), "info"))
-	routes.Handle("GET /status.json", s.guardAsAdmin(s.unlessRebound(s.serveStatus)))
-	routes.Handle("GET /", s.guardAsAdmin(page()))
+	routes.Handle("GET /status.json", s.guard(s.unlessRebound(s.serveStatus), statusCommand...))
+	routes.Handle("GET /", s.guard(page(), statusCommand...))
 
 	s.http = http.Server{
 		Handler: withHeaders(routes), ErrorLog: errorLog, MaxHeaderBytes: maxHeaderBytes,

@@ -68,11 +68,11 @@ func (n *replayingNode) Locks(core.CensusLimits) (core.LockCensus, error) {
 	return core.LockCensus{Listed: []core.ListedLock{{Name: "private"}}}, nil
 }
 
-func (n *replayingNode) Authorize(string, string, ...string) error {
+func (n *replayingNode) Authorize(string, string, ...string) (*acl.User, error) {
 	if n.closed {
-		return acl.ErrNoAuth
+		return nil, acl.ErrNoAuth
 	}
-	return nil
+	return acl.Unlimited, nil
 }
 
 func TestAReportIsNotSentIfTheNodeHasClosedMeanwhile(t *testing.T) {

@@ -71,7 +71,8 @@ func TestAnOpenNodeAndOneThatItsUsersClose(t *testing.T) {
 	}
 
 	w.Do("ACL", "SETUSER", "scraper", "on", ">s", "+info")
-	w.Do("ACL", "SETUSER", "operator", "on", ">o", "+@admin")
+	w.Do("ACL", "SETUSER", "operator", "on", ">o", "+@admin", "%R~priv*")
+	w.Do("ACL", "SETUSER", "onlooker", "on", ">l", "+raft|nodes", "~public*")
 	w.Do("ACL", "SETUSER", "app", "on", ">a", "~*", "+@all", "-@admin")
 	w.send([]string{"ACL", "SETUSER", "default", ">d"}, []string{"AUTH", "d"}, []string{"LOCK.ACQUIRE", "private", "600000"})
 	harness.Eventually(t, "the lock", func() error { return w.check("/status.json", http.StatusOK, "private", basic("", "d")) })
@@ -82,6 +83,7 @@ func TestAnOpenNodeAndOneThatItsUsersClose(t *testing.T) {
 	w.expect("/status.json", http.StatusForbidden, "NOPERM", basic("scraper", "s"))
 	w.expect("/status.json", http.StatusForbidden, "NOPERM", basic("app", "a"))
 	w.expect("/status.json", http.StatusOK, "private", basic("operator", "o"))
+	w.expect("/status.json", http.StatusOK, `"held":1,"waiters":0,"listed":[]`, basic("onlooker", "l"))
 	w.expect("/status.json", http.StatusOK, "private", authorization("Bearer d"))
 	w.await("/readyz", http.StatusOK, "ok")
 

@@ -107,7 +107,7 @@ function describeLocks(report) {
   if (!locks) return "Not known until the data is loaded.";
   let text = locks.held === 0 ? "No lock is held." : "In all databases, those with the most waiters first.";
   if (locks.held > locks.listed.length) {
-    text = `${whole(locks.listed.length)} of ${whole(locks.held)}, those with the most waiters first. LOCK.LIST finds the others.`;
+    text = `${whole(locks.listed.length)} of ${whole(locks.held)}, those with the most waiters first. LOCK.LIST finds any others that you may read.`;
   }
   const current = report.serving && !isBehind(report);
   return current ? text : `${text} This is the node's own copy at log position ${whole(report.applied_index)}, and may be out of date.`;
