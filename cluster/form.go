@@ -208,7 +208,7 @@ func (n *Node) proposeFounding(met map[string]control.Introduction) error {
 	n.formation.mu.Unlock()
 	for addr, other := range met {
 		if !slices.Equal(other.Founders, founders) {
-			if len(other.Founders) != len(founders) {
+			if len(other.Founders) > 0 && len(other.Founders) != len(founders) { // with none, it has yet to meet them all
 				n.reportWait(addr, "founders", errors.New("it does not have the same founders: give each the same --initial-cluster"))
 			}
 			return nil
