@@ -40,8 +40,9 @@ const elementBytes = 40
 type headroom struct {
 	// full is set if the request began past maxmemory, until it has written. As in
 	// Redis, a transaction or script that has begun to write gets to finish.
-	full   bool
-	writes uint64 // counts the write handlers that have succeeded
+	full    bool
+	serving bool   // it is a waiter's turn
+	writes  uint64 // counts the write handlers that have succeeded
 }
 
 func (h *headroom) noteWrite() { h.full, h.writes = false, h.writes+1 }
@@ -50,7 +51,7 @@ func (h *headroom) noteWrite() { h.full, h.writes = false, h.writes+1 }
 // more than their arguments hold also ask Tx.Afford.
 func (s *State) admit(spec *spec, args []string) error {
 	fits := s.fits(args)
-	if fits && !s.headroom.full {
+	if fits && !s.headroom.full || s.headroom.serving && spec.Name == "lock.acquire" { // a grant takes its waiter's room
 		return nil
 	}
 	if g := growthOf(&s.tx, spec, args); g == plainGrowth || g == incidentalGrowth && !fits {

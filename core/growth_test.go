@@ -166,6 +166,18 @@ func TestBookkeepingEndsWithTheReserve(t *testing.T) {
 	}
 }
 
+func TestNextInLineGetsTheLockWithNoReserveLeft(t *testing.T) {
+	s := newSession(t)
+	token := s.do("LOCK.ACQUIRE l 1000")
+	s.play("LOCK.ACQUIRE l 1000 WAIT 0 OWNER "+strings.Repeat("o", 1000)+" -> waits", "LOCK.ACQUIRE l 1000 WAIT 0 -> waits")
+	s.exhaustReserve()
+	s.play("LOCK.RELEASE l " + token + " -> 1")
+	if got := s.outcomes(); got == "" || strings.Contains(got, "OOM") {
+		t.Errorf("the waiters got %q", got)
+	}
+	s.play("LOCK.ACQUIRE other 1000 -> " + oom)
+}
+
 func TestNoRequestJumpsFarPastMaxMemory(t *testing.T) {
 	const limit, ceiling = 40 << 20, 50 << 20
 	s := newSession(t)

@@ -110,7 +110,8 @@ func (s *State) lineUp(ticket Ticket, cmd wire.Command, args []string, wait stor
 // serveWaiters runs the commands again that the changes so far may satisfy.
 func (s *State) serveWaiters() {
 	servedBytes := 0
-	s.headroom.full = false // they were admitted when they lined up
+	s.headroom.full, s.headroom.serving = false, true // they were admitted when they lined up
+	defer func() { s.headroom.serving = false }()
 	s.store.ServeWaiters(func(w *waiters.Waiter) {
 		var out reply.Writer
 		var receipt []byte
