@@ -35,7 +35,7 @@ type backlogEntry struct {
 func (b *backlog) admit(entry *raft.Log) {
 	for full := b.add(entry); full; {
 		applied := b.applied.next()
-		if full = b.full(); full {
+		if full = b.fullAt(entry.Index); full {
 			select {
 			case <-applied:
 			case <-b.node.ctx.Done():
@@ -64,11 +64,13 @@ func (b *backlog) add(entry *raft.Log) (large bool) {
 	return b.bytes > maxBacklogBytes
 }
 
-// full needs more than a batch, since Raft hands none over until it has read all of it.
-func (b *backlog) full() bool {
+// fullAt needs more than a batch up to the entry, since Raft hands none over until
+// it has read all of it. Later entries, which replication may have read, do not count.
+func (b *backlog) fullAt(index uint64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.bytes > maxBacklogBytes && len(b.entries) > b.node.config.appendEntries()
+	batch := b.node.config.appendEntries()
+	return b.bytes > maxBacklogBytes && len(b.entries) > batch && b.entries[batch].index <= index
 }
 
 func (b *backlog) release(upTo uint64) {

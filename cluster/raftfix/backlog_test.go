@@ -28,3 +28,14 @@ func TestReplayReadsLittleAhead(t *testing.T) {
 		return nil
 	})
 }
+
+func TestReadingABatchNeverWaitsForThatBatch(t *testing.T) {
+	b := backlog{node: &Raft{}, bytes: 2 * maxBacklogBytes}
+	batch := uint64(b.node.config.appendEntries())
+	for index := range batch + 1 {
+		b.entries = append(b.entries, backlogEntry{index: index + 1})
+	}
+	if b.fullAt(batch) || !b.fullAt(batch+1) {
+		t.Error("only the entry after the batch should wait")
+	}
+}
