@@ -53,6 +53,12 @@ func (s *Server) requestLimit(bytes int) int {
 	return min(s.config.MaxRequestBytes, int(max(free/copies, memory/32)))
 }
 
+// idleBytes returns what the replies to writes may borrow: half of the data's
+// room that is not in use. Pops make such room as they make their replies.
+func (s *Server) idleBytes() int {
+	return int(max(s.config.MemoryBytes/3-s.backend.Status().MemoryBytes, 0) / 2)
+}
+
 // openAccount makes the connection answer for its buffers.
 func (c *conn) openAccount() {
 	s := c.socket
@@ -88,7 +94,8 @@ func (c *conn) receive() (n int, err error) {
 	if limit := c.server.requestLimit(claimed); claimed > limit {
 		return 0, resp.ProtocolError(fmt.Sprintf("the request exceeds the limit of %d bytes that the nodes' memory has room for", limit))
 	}
-	if c.server.buffers.Contended() && c.hasLargeBuffer() {
+	contended := c.server.buffers.Contended() && c.hasLargeBuffer()
+	if contended {
 		c.shrink()
 	}
 	declared := c.parser.DeclaredBytes()
@@ -99,7 +106,12 @@ func (c *conn) receive() (n int, err error) {
 	if !c.share.Await(c.bufferBytes()+growth, c.socket.open) {
 		return 0, errStoppedReading
 	}
-	n, err = c.socket.read(c.in.room(declared))
+	room := c.in.room(declared)
+	if contended && c.socket.account.KeepsOthersWaiting() {
+		// With much of the next request in its buffer, a pipeline would never end its turn.
+		room = room[:min(len(room), max(declared-len(c.in.unparsed()), 0)+allowance.FreeBytes/4)]
+	}
+	n, err = c.socket.read(room)
 	c.in.received(n)
 	return n, err
 }

@@ -94,7 +94,9 @@ func TestHoarderGivesWay(t *testing.T) {
 func TestRepliesToWritesThatNobodyReadsAreBounded(t *testing.T) {
 	t.Parallel()
 	const valueBytes, clients = 3 << 20, 20
-	f := start(t, smallNode, newBackend())
+	b := newBackend()
+	b.status.MemoryBytes = smallNode.MemoryBytes / 3
+	f := start(t, smallNode, b)
 	f.do("SETRANGE", "k", fmt.Sprint(valueBytes), "x")
 	for range clients {
 		c := f.pipe()
@@ -124,5 +126,77 @@ func TestUnreadPushesAreBoundedTogether(t *testing.T) {
 	}
 	if killed := f.connection(1) == nil; !killed || f.stats.overflowed.Load() != 1 {
 		t.Fatalf("the one furthest behind is gone: %t, of %d", killed, f.stats.overflowed.Load())
+	}
+}
+
+func TestSubscribersThatNeverReadDelayNoOther(t *testing.T) {
+	t.Parallel()
+	const subscribers = 30
+	b := newBackend()
+	f := start(t, smallNode, b)
+	var last *rawClient
+	for range subscribers {
+		last = f.pipe()
+		last.exchange("SUBSCRIBE a\n", confirmed("subscribe", "a", 1))
+	}
+	want := ""
+	for _, payload := range []string{"small", strings.Repeat("v", 1<<20), strings.Repeat("w", 1<<20), "small"} {
+		for i := range subscribers {
+			b.inbox(i).Deliver(api.Message{Channel: "a", Payload: payload})
+		}
+		want += array("message", "a", payload)
+	}
+	if last.expect(want); f.stats.evicted.Load() != 0 || f.buffers.UsedBytes() != 0 {
+		t.Errorf("%d were evicted, and the rest hold %d bytes", f.stats.evicted.Load(), f.buffers.UsedBytes())
+	}
+}
+
+func TestEndlessPipelineGivesUpItsTurn(t *testing.T) {
+	t.Parallel()
+	f := start(t, smallNode, newBackend())
+	set := array("SET", "k", strings.Repeat("v", 1<<20))
+	holders := f.buffers.Open(func() bool { return false }).Share()
+	holders.Set(4 << 20) // all that is there for large needs
+	defer holders.Set(0)
+
+	// No write ends where a command does.
+	pipeline, cut := f.pipe(), 300<<10
+	pipeline.send(set[:cut])
+	step := func() { pipeline.exchange(set[cut:]+set[:cut], "+OK\r\n") }
+	step()
+	other, served := f.dial(), make(chan struct{})
+	go func() {
+		defer close(served)
+		_, _ = io.WriteString(other, set) // the reply tells
+		if got, err := io.ReadAll(io.LimitReader(other, 5)); string(got) != "+OK\r\n" {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}()
+	eventually(t, "the other is served", func() bool {
+		step()
+		select {
+		case <-served:
+			return true
+		default:
+			return false
+		}
+	})
+}
+
+func TestBurstOfLargePopsLosesNoReply(t *testing.T) {
+	t.Parallel()
+	const clients = 30
+	f, value := start(t, smallNode, newBackend()), strings.Repeat("v", 1<<20)
+	var workers []*rawClient
+	for range clients {
+		f.do("RPUSH", "q", value)
+	}
+	for range clients {
+		c := f.pipe()
+		c.exchange("LPOP q\n", "$")
+		workers = append(workers, c)
+	}
+	for _, c := range workers {
+		c.expect(bulk(value)[1:])
 	}
 }

@@ -1,10 +1,13 @@
 package server
 
 import (
+	"fmt"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"holdfast/core/reply"
+	"holdfast/server/allowance"
 	"holdfast/server/resp"
 )
 
@@ -122,7 +125,12 @@ func (q *pushQueue) sendReplies(replies []byte, protocol resp.Protocol) error {
 		return err
 	}
 	q.protocol = protocol
-	for piece := range slices.Chunk(replies, maxChunkBytes) { // so that a slow reader's progress shows
+	return q.sendInPieces(replies)
+}
+
+// sendInPieces lets a slow reader's progress show.
+func (q *pushQueue) sendInPieces(output []byte) error {
+	for piece := range slices.Chunk(output, maxChunkBytes) {
 		if err := q.socket.send(piece); err != nil {
 			return err
 		}
@@ -141,18 +149,19 @@ func (q *pushQueue) sendWaiting() error {
 	counted, sent, share := 0, 0, q.socket.account.Share()
 	defer share.Set(0)
 	defer func() { q.socket.pushMemory.refund(q, pushes[sent:]) }()
-	for i, p := range pushes {
+	for i, queued := range pushes {
+		counted += queued.textBytes() + pushOverheadBytes
+		p, payload := detachPayload(queued.push)
 		if !share.Await(max(cap(w.Buf), p.textBytes())+max(cap(out), len(out)+p.textBytes()), q.socket.open) {
 			return errKilled
 		}
 		w.Buf = w.Buf[:0]
 		p.write(&w)
 		out = resp.RenderPush(out, w.Buf, q.protocol)
-		counted += p.textBytes() + pushOverheadBytes
-		if len(out) < flushBytes && i < len(pushes)-1 {
+		if payload == "" && len(out) < flushBytes && i < len(pushes)-1 {
 			continue
 		}
-		if err := q.socket.send(out); err != nil {
+		if err := q.sendWithPayload(out, payload); err != nil {
 			return err
 		}
 		q.mu.Lock()
@@ -160,6 +169,30 @@ func (q *pushQueue) sendWaiting() error {
 		q.mu.Unlock()
 		q.socket.pushMemory.refund(q, pushes[sent:i+1])
 		out, counted, sent = out[:0], 0, i+1
+	}
+	return nil
+}
+
+// detachPayload leaves a large message with an empty payload. Its subscribers are
+// all sent the one copy, so those who read need no room from those who do not.
+func detachPayload(p push) (_ push, payload string) {
+	if m, ok := p.(message); ok && len(m.Payload) > allowance.FreeBytes {
+		payload, m.Payload = m.Payload, ""
+		return m, payload
+	}
+	return p, ""
+}
+
+// sendWithPayload sends a detached payload, if any, in place of the empty one that out ends with.
+func (q *pushQueue) sendWithPayload(out []byte, payload string) error {
+	if payload == "" {
+		return q.socket.send(out)
+	}
+	out = fmt.Appendf(out[:len(out)-len("$0\r\n\r\n")], "$%d\r\n", len(payload))
+	for _, part := range [...][]byte{out, unsafe.Slice(unsafe.StringData(payload), len(payload)), []byte("\r\n")} {
+		if err := q.sendInPieces(part); err != nil {
+			return err
+		}
 	}
 	return nil
 }

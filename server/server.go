@@ -124,7 +124,7 @@ func New(config Config, backend Backend) *Server {
 		config: config, backend: backend, started: time.Now(), runID: hex.EncodeToString(runID[:]),
 		refusals: make(chan struct{}, maxRefusals), conns: map[int64]*conn{}, handlers: handlers(),
 	}
-	s.buffers = allowance.NewPool(int(config.MemoryBytes/buffersDivisor), hoardingPatience)
+	s.buffers = allowance.NewPool(int(config.MemoryBytes/buffersDivisor), hoardingPatience, s.idleBytes)
 	s.pushMemory = pushMemory{limitBytes: int(config.MemoryBytes / pushesDivisor), behind: map[*pushQueue]int{}}
 	s.stats.tallies = newTallies()
 	s.maxClients.Store(int64(config.MaxClients))

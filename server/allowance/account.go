@@ -15,6 +15,7 @@ type Account struct {
 
 	// These are under pool.mu.
 	heldBytes       int
+	claims          int // that wait
 	trial           trial
 	inDebt, evicted bool
 }
@@ -30,6 +31,15 @@ func (a *Account) BeginTransfer() { a.transfers.Add(1) }
 func (a *Account) EndTransfer(bytes int) {
 	a.movedBytes.Add(int64(bytes))
 	a.transfers.Add(-1)
+}
+
+// KeepsOthersWaiting reports whether the client has the overdraft and others wait
+// for it. Its turn ends only when it holds nothing.
+func (a *Account) KeepsOthersWaiting() bool {
+	p := a.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return a == p.overdrawn && len(p.claims) > 0
 }
 
 func (a *Account) evict() bool {

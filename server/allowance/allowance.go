@@ -26,6 +26,7 @@ const modestBytes = 1 << 20
 type Pool struct {
 	limitBytes int
 	patience   time.Duration
+	idleBytes  func() int
 	contended  atomic.Bool
 
 	mu        sync.Mutex
@@ -44,8 +45,9 @@ type claim struct {
 }
 
 // NewPool returns a pool in which a client may stall for so long before it counts as hoarding.
-func NewPool(limitBytes int, patience time.Duration) *Pool {
-	return &Pool{limitBytes: limitBytes, patience: patience, holders: map[*Account]struct{}{}}
+// Debts may take as much again as the limit, and the memory that idleBytes finds unused elsewhere.
+func NewPool(limitBytes int, patience time.Duration, idleBytes func() int) *Pool {
+	return &Pool{limitBytes: limitBytes, patience: patience, idleBytes: idleBytes, holders: map[*Account]struct{}{}}
 }
 
 // UsedBytes returns what all clients hold.
@@ -105,7 +107,7 @@ func (p *Pool) lend(a *Account, bytes int) {
 		return
 	}
 	p.charge(a, bytes)
-	excess := p.sharedBytes() - 2*p.limitBytes
+	excess := p.sharedBytes() - 2*p.limitBytes - p.idleBytes()
 	for _, debtor := range p.debtors {
 		if excess > 0 && debtor != a && debtor.evict() {
 			excess -= debtor.heldBytes
@@ -131,6 +133,7 @@ func (p *Pool) refund(a *Account, bytes int) {
 	p.claims = slices.DeleteFunc(p.claims, func(c *claim) bool {
 		granted := p.grant(c.account, c.bytes)
 		if granted {
+			c.account.claims--
 			close(c.granted)
 		}
 		return granted
@@ -148,7 +151,7 @@ func (p *Pool) await(a *Account, bytes int, wanted func() bool) bool {
 		return true
 	}
 	c := &claim{a, bytes, make(chan struct{})}
-	p.claims = append(p.claims, c)
+	p.claims, a.claims = append(p.claims, c), a.claims+1
 	p.mu.Unlock()
 
 	ticker := time.NewTicker(p.patience / samplesPerTrial)
@@ -164,7 +167,7 @@ func (p *Pool) await(a *Account, bytes int, wanted func() bool) bool {
 	defer p.mu.Unlock()
 	at := slices.Index(p.claims, c)
 	if at >= 0 {
-		p.claims = slices.Delete(p.claims, at, at+1)
+		p.claims, a.claims = slices.Delete(p.claims, at, at+1), a.claims-1
 		p.noteContention()
 	}
 	return at < 0

@@ -42,7 +42,7 @@ func newClient(t *testing.T, p *Pool, bytes int) *client {
 // run gives the test a pool of 8 MiB, which must be empty at the end.
 func run(t *testing.T, test func(*testing.T, *Pool)) {
 	synctest.Test(t, func(t *testing.T) {
-		p := NewPool(8*mb, patience)
+		p := NewPool(8*mb, patience, func() int { return 0 })
 		t.Cleanup(func() {
 			if time.Sleep(patience); p.UsedBytes() != 0 || p.Contended() || len(p.debtors) > 0 {
 				t.Errorf("%d bytes and %d debtors are left", p.UsedBytes(), len(p.debtors))
@@ -122,5 +122,19 @@ func TestThoseWhoGrowInStepsAllFinish(t *testing.T) {
 			})
 		}
 		clients.Wait()
+	})
+}
+
+// A client that writes a whole pipeline first reads nothing until the server has taken all of it.
+func TestWaitingForRoomIsNotHoarding(t *testing.T) {
+	run(t, func(t *testing.T, p *Pool) {
+		pipeliner, served := newClient(t, p, 3*mb), newClient(t, p, 100*mb)
+		pipeliner.BeginTransfer()
+		time.AfterFunc(5*patience, func() { close(served.gone) })
+		more := pipeliner.Share()
+		more.Await(3*mb, always)
+		if more.Set(0); pipeliner.evicted.Load() {
+			t.Error("evicted while the server kept it waiting")
+		}
 	})
 }

@@ -44,12 +44,16 @@ func (p *Pool) watchHolders() {
 	}
 }
 
-// evictHoarders spares those who are in nobody's way.
+// evictHoarders spares those who are in nobody's way. One that waits for room may
+// be unable to read until it has been heard out, so it gives way only to modest needs.
 func (p *Pool) evictHoarders() (watching bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	modestWait := slices.ContainsFunc(p.claims, func(c *claim) bool { return c.account.heldBytes+c.bytes <= modestBytes })
 	for a := range p.holders {
+		if a.claims > 0 && !modestWait {
+			continue
+		}
 		inTheWay := modestWait || len(p.claims) > 0 && (a.heldBytes > modestBytes || a == p.overdrawn)
 		if a.sample() && inTheWay {
 			a.evict()
