@@ -87,10 +87,11 @@ func (c *Client) wants(key string) bool {
 	return len(prefixes) == 0 || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
-func (c *Client) invalidate(key string, by uint64) {
-	if by == 0 || by != c.ignored() {
+func (c *Client) invalidate(key string, by uint64) (told bool) {
+	if told = by == 0 || by != c.ignored(); told {
 		c.cache.Invalidate(key)
 	}
+	return told
 }
 
 // Remember implements api.Tracker. It locks for one key at a time, so that a
@@ -107,7 +108,7 @@ func (c *Client) Remember(r receipt.Receipt) {
 			case overtaken && c.wants(string(key)):
 				c.cache.Invalidate(string(key))
 			case len(c.options.Prefixes) == 0:
-				c.table.remember(key, reader{c.id, version})
+				c.table.remember(key, reader{c.id, version, version})
 			}
 		})
 	}

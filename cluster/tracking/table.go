@@ -41,9 +41,9 @@ type Table struct {
 	behind   []catchUp // by version
 }
 
-// A reader is a client that holds a key as it was at some version. One that has
+// A reader is a client that holds a key as it was at some versions. One that has
 // left stays until its key changes or gains readers, so that leaving is quick.
-type reader struct{ client, version uint64 }
+type reader struct{ client, oldest, latest uint64 }
 
 // Changed says that a key has changed, by a client's command or, if by is 0,
 // otherwise. Versions rise.
@@ -93,14 +93,15 @@ func (t *Table) invalidate(key string, version, by uint64) {
 	}
 	t.setReaders(key, len(readers), slices.DeleteFunc(readers, func(r reader) bool {
 		c := t.clients[r.client]
-		if c != nil && r.version < version {
-			c.invalidate(key, by)
+		if c == nil || r.oldest >= version {
+			return c == nil
 		}
-		return c == nil || r.version < version
+		// A client that is not told keeps what it has read since its own change.
+		return c.invalidate(key, by) || r.latest < version
 	}))
 }
 
-// remember keeps the older of two reads, since a client may cache both replies.
+// remember adds to the earlier reads, since a client may cache every reply.
 func (t *Table) remember(key []byte, r reader) {
 	readers := t.keys[string(key)]
 	before := len(readers)
@@ -109,7 +110,7 @@ func (t *Table) remember(key []byte, r reader) {
 	}
 	at, found := find()
 	if found {
-		readers[at].version = min(readers[at].version, r.version)
+		readers[at] = reader{r.client, min(readers[at].oldest, r.oldest), max(readers[at].latest, r.latest)}
 		return
 	}
 	if len(readers) == cap(readers) {

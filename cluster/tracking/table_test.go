@@ -158,6 +158,20 @@ func TestNoLoopHoldsForAChangeThatOvertookTheRead(t *testing.T) {
 	cache.expect(t, "theirs")
 }
 
+func TestNoLoopKeepsAReadThatFollowedTheClientsOwnChange(t *testing.T) {
+	var table Table
+	cache := newCache()
+	c := table.Add(1, cache, api.TrackingOptions{NoLoop: true})
+	c.Remember(readOf(0, "read before", "read again"))
+	c.Remember(readOf(2, "read again")) // the replica lags
+	table.Changed("read before", 1, 1)
+	table.Changed("read again", 2, 1)
+	cache.expect(t)
+	table.Changed("read before", 3, 2)
+	table.Changed("read again", 4, 2)
+	cache.expect(t, "read again")
+}
+
 func TestAReadOfTooManyKeysEmptiesTheCache(t *testing.T) {
 	var table Table
 	cache := newCache()
