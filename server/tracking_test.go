@@ -75,6 +75,15 @@ func TestACachedReadTakesOneTrip(t *testing.T) {
 	c.expect(invalidated("a") + invalidated("c"))
 }
 
+func TestAScriptsUndeclaredReadsAreTracked(t *testing.T) {
+	f := start(t, Config{}, newTrackingBackend(t))
+	c := f.dialTracking("")
+	c.exchange(array("EVAL", "redis.call('INCR', 'written'); return redis.call('EXISTS', 'a')", "0"), ":0\r\n")
+	c.exchange(array("EVAL_RO", "return redis.call('EXISTS', 'b')", "0"), ":0\r\n")
+	f.do("MSET", "written", "5", "a", "1", "b", "1")
+	c.expect(invalidated("a") + invalidated("b"))
+}
+
 func TestLargeCommandsAndRepliesAreTracked(t *testing.T) {
 	f := start(t, Config{}, newTrackingBackend(t))
 	c, large := f.dialTracking(""), strings.Repeat("x", 2*maxRunBytes)
