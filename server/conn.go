@@ -39,6 +39,7 @@ type conn struct {
 	backup     *backupStream
 	tracking   *tracking
 	precedence *precedence
+	topicBatch *topicBatch
 
 	share  allowance.Share // for the buffers below
 	in     input
@@ -157,6 +158,7 @@ func (c *conn) handleInput() {
 			c.handle(args, rest[:size:size])
 		}
 	}
+	c.finishTopicBatch()
 	c.finishRun()
 	c.fail(refusal)
 }
@@ -168,6 +170,9 @@ func (c *conn) handle(args [][]byte, frame []byte) {
 		return
 	}
 	info, err := resolve(args)
+	if c.topicBatch != nil && c.topicBatch.of.info != info {
+		c.finishTopicBatch()
+	}
 	c.command = info
 	c.yieldPrecedenceUnless(info)
 	switch err = c.screen(info, args, err); {
@@ -235,6 +240,9 @@ func resolveWithin(info *command.Info, args [][]byte) (*command.Info, error) {
 
 // sendLocal puts the server's own reply in its place: behind those of the run.
 func (c *conn) sendLocal() {
+	if len(c.local.Buf) > 0 {
+		c.finishTopicBatch()
+	}
 	if c.run.empty() {
 		c.render(c.local.Buf)
 	} else {

@@ -146,19 +146,19 @@ func (m message) write(w *reply.Writer) {
 
 func subscribeTo(kind api.TopicKind) handler {
 	return func(c *conn, args [][]byte) error {
-		return c.changeTopics(func() error {
+		c.batchTopics(args[1:], func(names []string) error {
 			if c.subscriber == nil {
 				c.subscriber = c.newSubscriber()
 			}
-			return c.subscriber.Subscribe(kind, texts(args[1:]))
+			return c.subscriber.Subscribe(kind, names)
 		})
+		return nil
 	}
 }
 
 func unsubscribeFrom(kind api.TopicKind) handler {
 	return func(c *conn, args [][]byte) error {
-		return c.changeTopics(func() error {
-			names := texts(args[1:])
+		c.batchTopics(args[1:], func(names []string) error {
 			if len(names) == 0 {
 				names = c.inbox.names(kind)
 			}
@@ -174,6 +174,7 @@ func unsubscribeFrom(kind api.TopicKind) handler {
 			}
 			return nil
 		})
+		return nil
 	}
 }
 
@@ -186,7 +187,7 @@ func (c *conn) changeTopics(change func() error) error {
 	if c.write(); c.err != nil {
 		return nil
 	}
-	c.takePrecedence()
+	c.socket.startReadAhead() // shows whether more changes follow, for which the precedence is kept
 	err := change()
 	c.profile.change(func(l *labels) { l.topics = c.inbox.counts() })
 	c.write()

@@ -8,20 +8,23 @@ import (
 	"time"
 
 	"holdfast/core/command"
+	"holdfast/core/wire"
 )
 
 // Redis runs commands in the order of their arrival, across connections. Celery
 // relies on that: it sends SUBSCRIBE, does not wait for the confirmation, and looks
 // on another connection whether the result is there already. Here a subscription
 // takes a commit, which that look could overtake, and the message would be missed
-// for good. So a host's data commands wait for its subscriptions under way.
+// for good. So a client's data commands wait for its subscriptions under way.
+//
+// A subscription that has arrived, and has not been read yet, can still be overtaken.
 
-// precedenceLimit bounds what one connection can cost its host's others.
+// precedenceLimit bounds what one connection can cost its client's others.
 const precedenceLimit = time.Second
 
 // A precedence lasts while a connection has subscriptions to change.
 type precedence struct {
-	host  string
+	of    party
 	until time.Time
 	over  chan struct{}
 }
@@ -33,21 +36,23 @@ type precedences struct {
 	all []*precedence // copied on removal, so that it can be read without the lock
 }
 
-func (c *conn) remoteHost() string {
-	host, _, _ := net.SplitHostPort(c.remoteAddr()) // connections without one count as one host
-	return host
+// A party is the connections that may be one client's.
+type party struct {
+	host string
+	user wire.UserID
 }
 
-// takePrecedence precedes a change of subscriptions. Reading ahead shows whether more follow.
+func (c *conn) party() party {
+	host, _, _ := net.SplitHostPort(c.remoteAddr()) // connections without one count as one host
+	return party{host, c.user()}
+}
+
+// takePrecedence precedes a change of subscriptions.
 func (c *conn) takePrecedence() {
-	if c.sentinel != nil {
+	if c.sentinel != nil || c.precedence != nil {
 		return
 	}
-	c.socket.startReadAhead()
-	if c.precedence != nil {
-		return
-	}
-	c.precedence = &precedence{host: c.remoteHost(), until: time.Now().Add(precedenceLimit), over: make(chan struct{})}
+	c.precedence = &precedence{of: c.party(), until: time.Now().Add(precedenceLimit), over: make(chan struct{})}
 	p := &c.server.precedences
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -84,9 +89,9 @@ func (c *conn) awaitPrecedences() {
 	p.mu.Lock()
 	earlier := p.all
 	p.mu.Unlock()
-	host := c.remoteHost()
+	own := c.party()
 	for _, other := range earlier {
-		if other.host == host && other != c.precedence {
+		if other.of == own && other != c.precedence {
 			select {
 			case <-other.over:
 			case <-time.After(time.Until(other.until)):

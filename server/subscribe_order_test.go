@@ -3,6 +3,7 @@ package server
 import (
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"holdfast/cluster/api"
 )
@@ -44,5 +45,27 @@ func TestACommandWaitsForTheSubscriptionsThatCameBeforeIt(t *testing.T) {
 		}
 		reader.expect("$-1\r\n")
 		expectCalls(t, b.fakeBackend, "change", "change", "read 0:GET")
+	})
+}
+
+func TestAStuckSubscriptionHoldsUpOnlyItsOwnUserAndNotForLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := slowBackend{newBackend(), make(chan struct{})}
+		f := &fixture{Server: New(Config{}, b), t: t}
+		t.Cleanup(func() { _ = f.stop() })
+		defer close(b.commit)
+		subscriber, same, other := f.pipe(), f.pipe(), f.pipe()
+		other.converse("ACL SETUSER u on >pw +@all ~*", "+OK", "AUTH u pw", "+OK")
+		subscriber.send(lines("SUBSCRIBE a"))
+		synctest.Wait()
+		began := time.Now()
+		for i, c := range []*rawClient{other, same} {
+			c.converse("GET k", "$-1")
+			if got, want := time.Since(began), time.Duration(i)*precedenceLimit; got != want {
+				t.Errorf("client %d waited for %v, want %v", i, got, want)
+			}
+		}
+		b.commit <- struct{}{}
+		subscriber.expect(confirmed("subscribe", "a", 1))
 	})
 }

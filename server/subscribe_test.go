@@ -58,6 +58,22 @@ func TestConfirmationsKeepTheirPlaceInAPipeline(t *testing.T) {
 			confirmed("unsubscribe", "a", 1)+confirmed("unsubscribe", "b", 0)+":2\r\n")
 }
 
+func TestPipelinedChangesShareACommit(t *testing.T) {
+	b := newBackend()
+	start(t, Config{}, b).pipe().exchange(
+		lines("SUBSCRIBE a", "SUBSCRIBE b c", "SUBSCRIBE", "PSUBSCRIBE p", "UNSUBSCRIBE b", "UNSUBSCRIBE a", "UNSUBSCRIBE", "PING"),
+		confirmed("subscribe", "a", 1)+confirmed("subscribe", "b", 2)+confirmed("subscribe", "c", 3)+
+			"-ERR wrong number of arguments for 'subscribe' command\r\n"+confirmed("psubscribe", "p", 4)+
+			confirmed("unsubscribe", "b", 3)+confirmed("unsubscribe", "a", 2)+confirmed("unsubscribe", "c", 1)+array("pong", ""))
+	expectCalls(t, b, "change", "change", "change", "change")
+}
+
+func TestEachCallInAFailedCommitGetsTheError(t *testing.T) {
+	b := newBackend()
+	b.adminErr = api.ErrTryAgain
+	start(t, Config{}, b).pipe().exchange(lines("SUBSCRIBE a b", "SUBSCRIBE c", "INCR n"), lines(tryAgain, tryAgain, ":1"))
+}
+
 func TestFailedSubscribeLeavesAnOrdinaryConnection(t *testing.T) {
 	b := newBackend()
 	b.adminErr = api.ErrTryAgain

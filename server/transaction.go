@@ -215,6 +215,7 @@ func (c *conn) exec([][]byte) error {
 // execAlone has the data commands executed, and then runs the server's own,
 // whose replies it splices in at their places.
 func (c *conn) execAlone(t *transaction) error {
+	c.awaitPrecedences()
 	answer, err := c.server.ask(c.trackedTransaction(t, c.asUser(core.Transaction(t.watches, t.data))), true)
 	if err != nil {
 		return err
