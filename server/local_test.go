@@ -246,7 +246,7 @@ func TestRaftCommands(t *testing.T) {
 		"RAFT LEAVE n1 n2", "-ERR wrong number of arguments for 'raft|leave' command",
 		"RAFT", "-ERR wrong number of arguments for 'raft' command",
 		"RAFT ELECT", "-ERR unknown subcommand 'ELECT'. Try RAFT HELP.",
-		"RAFT HELP", lines("*17", "+RAFT <subcommand> [<arg> [value] [opt] ...]. Subcommands are:", "+DIGEST"),
+		"RAFT HELP", lines("*19", "+RAFT <subcommand> [<arg> [value] [opt] ...]. Subcommands are:", "+BACKUP START|NEXT"),
 	)
 	expectCalls(t, b, "members", "join,n4,d:2", "leave,", "leave,n4", "transfer,", "transfer,n2", "snapshot", "digests")
 }
