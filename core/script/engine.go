@@ -7,14 +7,12 @@ import (
 	"strings"
 	"sync"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"holdfast/core/random"
 	"holdfast/core/reply"
 	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib"
 	"holdfast/core/script/lualib/numeral"
-	"holdfast/core/script/tables"
 )
 
 // A Host is the world as one run of a script sees it. It borrows what it is given.
@@ -35,7 +33,7 @@ const replyStepsPerStep = 4
 type engine struct {
 	*interp.Machine
 	resetLibraries func()
-	keys, argv     *lua.LTable
+	keys, argv     *lua.Table
 
 	// These last for one run.
 	host    Host
@@ -48,31 +46,26 @@ var engines = sync.Pool{New: func() any { return newEngine() }}
 
 func newEngine() *engine {
 	e := new(engine)
-	interp.New(func(m *interp.Machine, L *lua.LState) {
+	interp.New(func(m *interp.Machine) {
 		e.Machine = m
-		e.resetLibraries = lualib.Open(L, e)
+		e.resetLibraries = lualib.Open(m, func() *random.Source { return e.host.Chance() })
 		e.openRedis()
-		missing := tables.New(m, 0)
-		m.Define(missing, "__index", failMissingGlobal)
-		m.Globals().Metatable = missing
+		m.Globals().Metatable = m.Library([]interp.Export{{Name: "__index", Func: failMissingGlobal}})
 	})
 	// These two come after the sealing, since a script may change them.
-	e.keys, e.argv = tables.New(e, 0), tables.New(e, 0)
-	e.Globals().RawSetString("KEYS", e.keys)
-	e.Globals().RawSetString("ARGV", e.argv)
+	e.keys, e.argv = e.NewTable(), e.NewTable()
+	e.Globals().Define("KEYS", e.keys)
+	e.Globals().Define("ARGV", e.argv)
 	return e
 }
 
-func failMissingGlobal(m *interp.Machine, args interp.Args) {
-	name, ok := m.ToText(args.Get(2))
+func failMissingGlobal(c interp.Call) {
+	name, ok := c.ToText(c.Arg(2))
 	if !ok {
-		m.Fail("Second argument to luaProtectedTableError must be a string or number")
+		c.Fail("Second argument to luaProtectedTableError must be a string or number")
 	}
-	m.Fail("Script attempted to access nonexistent global variable '%s'", name)
+	c.Fail("Script attempted to access nonexistent global variable '%s'", name)
 }
-
-// Chance implements lualib.Host.
-func (e *engine) Chance() *random.Source { return e.host.Chance() }
 
 // Run runs a script that has compiled, and adds its work to out.Steps. It
 // writes the reply; or it returns an error, and what it has written is void.
@@ -93,17 +86,17 @@ func (s *Script) Run(host Host, keys, argv []string, out *reply.Writer) error {
 	return nil
 }
 
-func (e *engine) fill(t *lua.LTable, texts []string) {
+func (e *engine) fill(t *lua.Table, texts []string) {
 	for _, text := range texts {
-		tables.Append(e, t, lua.LString(text))
+		t.Append(e, lua.String(text))
 	}
 }
 
 func (e *engine) forget() {
 	const keptArgs, keptBytes = 64, 64 << 10
 	e.resetLibraries()
-	tables.Reset(e.keys)
-	tables.Reset(e.argv)
+	e.keys.Reset()
+	e.argv.Reset()
 	e.host, e.resp3 = nil, false
 	if cap(e.command) > keptArgs {
 		e.command = nil
@@ -116,22 +109,22 @@ func (e *engine) forget() {
 
 // asErrorReply returns the text of the reply for an error that the script has not caught.
 func asErrorReply(m *interp.Machine, raised interp.Value) interp.Value {
-	t, isTable := raised.(*lua.LTable)
+	t, isTable := raised.(*lua.Table)
 	if !isTable {
 		text, _ := m.ToText(m.Show(raised))
-		return lua.LString("ERR " + text)
+		return lua.String("ERR " + text)
 	}
-	if text, ok := m.ToText(m.Index(t, lua.LString("err"))); ok {
-		return lua.LString(text)
+	if text, ok := m.ToText(m.Index(t, lua.String("err"))); ok {
+		return lua.String(text)
 	}
-	return lua.LString("ERR unknown error")
+	return lua.String("ERR unknown error")
 }
 
 func (s *Script) describe(f *interp.Failure) error {
 	text := "ERR unknown error"
 	if f.Budget != nil {
 		text = "ERR " + f.Budget.Error()
-	} else if raised, ok := f.Value.(lua.LString); ok {
+	} else if raised, ok := f.Value.(lua.String); ok {
 		text = numeral.BeforeNUL(string(raised))
 	}
 	if f.Chunk != "" {

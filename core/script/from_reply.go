@@ -1,11 +1,9 @@
 package script
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
 	"holdfast/core/reply"
 	"holdfast/core/script/interp"
-	"holdfast/core/script/tables"
+	"holdfast/core/script/lua"
 	"holdfast/core/wire"
 )
 
@@ -15,12 +13,12 @@ func (e *engine) readReply(in *wire.Reader) interp.Value {
 	case reply.Int:
 		return interp.Number(float64(element.Int))
 	case reply.Bulk:
-		return e.Text(element.Text)
+		return e.CopyText(element.Text)
 	case reply.Status:
-		return e.tableOf("ok", e.Text(element.Text))
+		return e.tableOf("ok", e.CopyText(element.Text))
 	case reply.Error:
 		t := e.errorTable(string(element.Text))
-		e.RawSet(t, lua.LString("ignore_error_stats_update"), lua.LTrue)
+		e.RawSet(t, lua.String("ignore_error_stats_update"), lua.True)
 		return t
 	default:
 		if e.resp3 {
@@ -33,12 +31,12 @@ func (e *engine) readReply(in *wire.Reader) interp.Value {
 func (e *engine) readRESP2(in *wire.Reader, element reply.Element) interp.Value {
 	switch element.Kind {
 	case reply.Null, reply.NullArray:
-		return lua.LFalse
+		return lua.False
 	case reply.Double:
 		e.Spend(16, 48)
-		return lua.LString(formatExactly(element.Float))
+		return lua.String(formatExactly(element.Float))
 	case reply.Verbatim:
-		return e.Text(element.Text)
+		return e.CopyText(element.Text)
 	case reply.Keyed:
 		return e.readPairs(in, element.Len)
 	default:
@@ -49,23 +47,23 @@ func (e *engine) readRESP2(in *wire.Reader, element reply.Element) interp.Value 
 func (e *engine) readRESP3(in *wire.Reader, element reply.Element) interp.Value {
 	switch element.Kind {
 	case reply.Null, reply.NullArray:
-		return lua.LNil
+		return lua.Nil
 	case reply.Double:
 		return e.tableOf("double", interp.Number(element.Float))
 	case reply.Verbatim:
-		t := e.tableOf("string", e.Text(element.Text))
-		e.RawSet(t, lua.LString("format"), lua.LString("txt"))
+		t := e.tableOf("string", e.CopyText(element.Text))
+		e.RawSet(t, lua.String("format"), lua.String("txt"))
 		return e.tableOf("verbatim_string", t)
 	case reply.Pairs:
 		return e.readPairs(in, element.Len)
 	case reply.Set:
-		t := tables.New(e, 0)
+		t := e.NewTable()
 		for range element.Len {
-			e.RawSet(t, e.readReply(in), lua.LTrue)
+			e.RawSet(t, e.readReply(in), lua.True)
 		}
 		return e.tableOf("set", t)
 	case reply.Map, reply.Keyed:
-		t := tables.New(e, 0)
+		t := e.NewTable()
 		for range element.Len {
 			e.RawSet(t, e.readReply(in), e.readReply(in))
 		}
@@ -79,17 +77,17 @@ func (e *engine) readRESP3(in *wire.Reader, element reply.Element) interp.Value 
 const maxReserved = 1024
 
 func (e *engine) readArray(in *wire.Reader, n int) interp.Value {
-	t := tables.New(e, min(n, maxReserved))
+	t := lua.NewTable(e, min(n, maxReserved))
 	for range n {
-		tables.Append(e, t, e.readReply(in))
+		t.Append(e, e.readReply(in))
 	}
 	return t
 }
 
 func (e *engine) readPairs(in *wire.Reader, n int) interp.Value {
-	t := tables.New(e, min(n, maxReserved))
+	t := lua.NewTable(e, min(n, maxReserved))
 	for range n {
-		tables.Append(e, t, e.readArray(in, 2))
+		t.Append(e, e.readArray(in, 2))
 	}
 	return t
 }

@@ -2,7 +2,7 @@
 // library, and the conversions between replies and Lua's values.
 //
 // Package interp is the language and its budget, lualib the other libraries,
-// tables what they all keep data in, and cache the scripts that are known.
+// lua the values that they share, and cache the scripts that are known.
 package script
 
 import (

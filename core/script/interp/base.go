@@ -5,238 +5,235 @@ import (
 	"strconv"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/tables"
+	"holdfast/core/script/lua"
 )
 
 // openBase defines what Redis leaves of Lua's base library.
 func (m *Machine) openBase() {
-	g := m.globals
-	g.RawSetString("_G", g)
-	g.RawSetString("_VERSION", lua.LString("Lua 5.1"))
-	m.Define(g, "assert", assert)
-	m.Define(g, "collectgarbage", collectGarbage)
-	m.Define(g, "error", raise)
-	m.Define(g, "gcinfo", func(m *Machine, _ Args) { m.Push(Number(math.Floor(m.allocatedKiB()))) })
-	m.Define(g, "getmetatable", getMetatable)
-	m.Define(g, "load", load)
-	m.Define(g, "loadstring", func(m *Machine, a Args) { m.pushCompiled(a.text(1), a.textOr(2, a.text(1))) })
-	m.Define(g, "next", next)
-	m.Define(g, "ipairs", traversal(m.valueOf(&function{native: nextItem, name: "?"}), Number(0)))
-	m.Define(g, "pairs", traversal(g.RawGetString("next"), lua.LNil))
-	m.Define(g, "pcall", protectedCall)
-	m.Define(g, "rawequal", func(m *Machine, a Args) { m.Push(lua.LBool(m.rawEqual(a.required(1), a.required(2)))) })
-	m.Define(g, "rawget", func(m *Machine, a Args) { m.Push(tables.Get(m, a.table(1), a.required(2))) })
-	m.Define(g, "rawset", rawSet)
-	m.Define(g, "select", selectArguments)
-	m.Define(g, "setmetatable", setMetatable)
-	m.Define(g, "tonumber", toNumber)
-	m.Define(g, "tostring", func(m *Machine, a Args) { m.Push(m.Show(a.required(1))) })
-	m.Define(g, "type", func(m *Machine, a Args) { m.Push(lua.LString(a.required(1).Type().String())) })
-	m.Define(g, "unpack", unpack)
-	m.Define(g, "xpcall", handledCall)
+	m.globals.Define("_G", m.globals)
+	m.globals.Define("_VERSION", lua.String("Lua 5.1"))
+	m.globals.Define("next", m.Function("next", next))
+	m.Export(m.globals, []Export{
+		{"assert", assert},
+		{"collectgarbage", collectGarbage},
+		{"error", raise},
+		{"gcinfo", func(c Call) { c.Push(Number(math.Floor(c.allocatedKiB()))) }},
+		{"getmetatable", getMetatable},
+		{"load", load},
+		{"loadstring", func(c Call) { c.pushCompiled(c.Text(1), c.TextOr(2, c.Text(1))) }},
+		{"ipairs", traversal(m.Function("?", nextItem), Number(0))},
+		{"pairs", traversal(m.globals.Field("next"), lua.Nil)},
+		{"pcall", protectedCall},
+		{"rawequal", func(c Call) { c.Push(lua.Bool(c.rawEqual(c.required(1), c.required(2)))) }},
+		{"rawget", func(c Call) { c.Push(c.Table(1).Get(c.Machine, c.required(2))) }},
+		{"rawset", rawSet},
+		{"select", selectArguments},
+		{"setmetatable", setMetatable},
+		{"tonumber", toNumber},
+		{"tostring", func(c Call) { c.Push(c.Show(c.required(1))) }},
+		{"type", func(c Call) { c.Push(lua.String(c.required(1).Type().String())) }},
+		{"unpack", unpack},
+		{"xpcall", handledCall},
+	})
 }
 
-func assert(m *Machine, a Args) {
-	if !isTrue(a.required(1)) {
-		m.raiseText(1, a.textOr(2, "assertion failed!"))
+func assert(c Call) {
+	if !lua.IsTrue(c.required(1)) {
+		c.raiseText(1, c.TextOr(2, "assertion failed!"))
 	}
-	m.pushAll(a.Values)
+	c.pushAll(c.Args)
 }
 
-func raise(m *Machine, a Args) {
-	if level := a.integerOr(2, 1); level > 0 {
-		if text, ok := m.ToText(a.Get(1)); ok {
-			m.raiseText(level, text)
+func raise(c Call) {
+	if level := c.IntOr(2, 1); level > 0 {
+		if text, ok := c.ToText(c.Arg(1)); ok {
+			c.raiseText(level, text)
 		}
 	}
-	m.Raise(a.Get(1))
+	c.Raise(c.Arg(1))
 }
 
 // protect pushes true and the results of a call. After an error it pushes false, and returns the error.
 func (m *Machine) protect(callee Value, args []Value) (raised Value) {
 	m.step(callSteps)
-	m.Push(lua.LTrue)
+	m.Push(lua.True)
 	base := len(m.stack)
 	if m.try(func() { m.pushAll(args); m.callAsGo(callee, base) }) {
 		return nil
 	}
-	m.stack[base-1] = lua.LFalse
+	m.stack[base-1] = lua.False
 	return m.caught()
 }
 
 // protectedCall is Redis's pcall, which gives the text of an error reply in place of its table.
-func protectedCall(m *Machine, a Args) {
-	raised := m.protect(a.required(1), a.Values[1:])
-	if t, ok := raised.(*lua.LTable); ok {
-		if text := m.Index(t, lua.LString("err")); lua.LVCanConvToString(text) {
+func protectedCall(c Call) {
+	raised := c.protect(c.required(1), c.Args[1:])
+	if t, ok := raised.(*lua.Table); ok {
+		if text := c.Index(t, lua.String("err")); lua.IsText(text) {
 			raised = text
 		}
 	}
 	if raised != nil {
-		m.Push(raised)
+		c.Push(raised)
 	}
 }
 
 // handledCall calls the handler once the stack has unwound, which only a debug library could tell.
-func handledCall(m *Machine, a Args) {
-	handler := a.required(2)
-	raised := m.protect(a.Get(1), nil)
+func handledCall(c Call) {
+	handler := c.required(2)
+	raised := c.protect(c.Arg(1), nil)
 	if raised == nil {
 		return
 	}
-	if handler.Type() != lua.LTFunction || !m.try(func() { raised = m.Call(handler, raised) }) {
-		m.caught()
-		raised = lua.LString("error in error handling")
+	if handler.Type() != lua.TypeFunction || !c.try(func() { raised = c.Call(handler, raised) }) {
+		c.caught()
+		raised = lua.String("error in error handling")
 	}
-	m.Push(raised)
+	c.Push(raised)
 }
 
 func (m *Machine) allocatedKiB() float64 { return float64(m.maxBytes-m.bytesLeft) / 1024 }
 
 // collectGarbage counts what the budget does, and leaves collecting to Go.
-func collectGarbage(m *Machine, a Args) {
-	switch option := a.textOr(1, "collect"); option {
+func collectGarbage(c Call) {
+	switch option := c.TextOr(1, "collect"); option {
 	case "count":
-		m.Push(Number(m.allocatedKiB()))
+		c.Push(Number(c.allocatedKiB()))
 	case "step":
-		m.Push(lua.LTrue)
+		c.Push(lua.True)
 	case "setpause", "setstepmul":
-		m.Push(Number(200))
+		c.Push(Number(200))
 	case "collect", "stop", "restart":
-		m.Push(Number(0))
+		c.Push(Number(0))
 	default:
-		a.fail(1, "invalid option '"+option+"'")
+		c.FailArgument(1, "invalid option '"+option+"'")
 	}
 }
 
-func getMetatable(m *Machine, a Args) {
-	v := a.required(1)
-	if metatable, shown := m.metatable(v), m.metamethod(v, "__metatable"); metatable != nil && isNil(shown) {
-		m.Push(metatable)
+func getMetatable(c Call) {
+	v := c.required(1)
+	if metatable, shown := c.metatable(v), c.metamethod(v, "__metatable"); metatable != nil && lua.IsNil(shown) {
+		c.Push(metatable)
 	} else {
-		m.Push(shown)
+		c.Push(shown)
 	}
 }
 
-func setMetatable(m *Machine, a Args) {
-	t, metatable := a.table(1), a.Get(2)
+func setMetatable(c Call) {
+	t, metatable := c.Table(1), c.Arg(2)
 	switch {
-	case len(a.Values) < 2 || !isNil(metatable) && metatable.Type() != lua.LTTable:
-		a.fail(2, "nil or table expected")
-	case !isNil(m.metamethod(t, "__metatable")):
-		m.Fail("cannot change a protected metatable")
-	case tables.IsReadOnly(t):
-		m.raiseText(0, tables.ErrReadOnly.Error())
+	case len(c.Args) < 2 || !lua.IsNil(metatable) && metatable.Type() != lua.TypeTable:
+		c.FailArgument(2, "nil or table expected")
+	case !lua.IsNil(c.metamethod(t, "__metatable")):
+		c.Fail("cannot change a protected metatable")
+	case t.IsReadOnly():
+		c.raiseText(0, lua.ErrReadOnly.Error())
 	}
-	t.Metatable = metatable
-	m.Push(t)
+	t.Metatable, _ = metatable.(*lua.Table)
+	c.Push(t)
 }
 
-func rawSet(m *Machine, a Args) {
-	if err := tables.Set(m, a.table(1), a.required(2), a.required(3)); err != nil {
-		m.raiseText(0, err.Error())
+func rawSet(c Call) {
+	if err := c.Table(1).Set(c.Machine, c.required(2), c.required(3)); err != nil {
+		c.raiseText(0, err.Error())
 	}
-	m.Push(a.Get(1))
+	c.Push(c.Arg(1))
 }
 
-func load(m *Machine, a Args) {
-	if a.Get(1).Type() != lua.LTFunction {
-		a.failType(1, "function")
-	}
+func load(c Call) {
+	reader := c.Callback(1)
 	var source strings.Builder
 	read := func() {
-		for piece := m.Call(a.Get(1)); !isNil(piece) && piece != lua.LString(""); piece = m.Call(a.Get(1)) {
-			text, ok := m.ToText(piece)
+		for piece := c.Call(reader); !lua.IsNil(piece) && piece != lua.String(""); piece = c.Call(reader) {
+			text, ok := c.ToText(piece)
 			if !ok {
-				m.Fail("reader function must return a string")
+				c.Fail("reader function must return a string")
 			}
-			m.Spend(0, 4*len(text))
+			c.Spend(0, 4*len(text))
 			source.WriteString(text)
 		}
 	}
-	if name := a.textOr(2, "=(load)"); m.try(read) {
-		m.pushCompiled(source.String(), name)
+	if name := c.TextOr(2, "=(load)"); c.try(read) {
+		c.pushCompiled(source.String(), name)
 	} else {
-		m.stack = append(m.stack, lua.LNil, m.caught())
+		c.stack = append(c.stack, lua.Nil, c.caught())
 	}
 }
 
 func (m *Machine) pushCompiled(source, name string) {
 	m.Spend(CompileSteps(source), compileBytes*len(source)+functionBytes)
 	if program, err := Compile(source, name); err != nil {
-		m.stack = append(m.stack, lua.LNil, lua.LString(err.Error()))
+		m.stack = append(m.stack, lua.Nil, lua.String(err.Error()))
 	} else {
 		m.Push(m.Load(program))
 	}
 }
 
-func traversal(iterator, start Value) Native {
-	return func(m *Machine, a Args) { m.stack = append(m.stack, iterator, a.table(1), start) }
+func traversal(iterator, start Value) Func {
+	return func(c Call) { c.stack = append(c.stack, iterator, c.Table(1), start) }
 }
 
-func next(m *Machine, a Args) {
-	key, value, err := tables.Next(m, a.table(1), a.Get(2))
+func next(c Call) {
+	key, value, err := c.Table(1).Next(c.Machine, c.Arg(2))
 	if err != nil {
-		m.raiseText(0, err.Error())
+		c.raiseText(0, err.Error())
 	}
-	if m.Push(key); !isNil(key) {
-		m.Push(value)
-	}
-}
-
-func nextItem(m *Machine, a Args) {
-	i := a.integer(2) + 1
-	if value := tables.At(m, a.table(1), i); !isNil(value) {
-		m.stack = append(m.stack, Number(float64(i)), value)
+	if c.Push(key); !lua.IsNil(key) {
+		c.Push(value)
 	}
 }
 
-func selectArguments(m *Machine, a Args) {
-	if text, ok := a.Get(1).(lua.LString); ok && strings.HasPrefix(string(text), "#") {
-		m.Push(Number(float64(len(a.Values) - 1)))
+func nextItem(c Call) {
+	i := c.Int(2) + 1
+	if value := c.At(c.Table(1), i); !lua.IsNil(value) {
+		c.stack = append(c.stack, Number(float64(i)), value)
+	}
+}
+
+func selectArguments(c Call) {
+	if text, ok := c.Arg(1).(lua.String); ok && strings.HasPrefix(string(text), "#") {
+		c.Push(Number(float64(len(c.Args) - 1)))
 		return
 	}
-	i := a.integer(1)
+	i := c.Int(1)
 	if i < 0 {
-		i += len(a.Values)
+		i += len(c.Args)
 	}
 	if i < 1 {
-		a.fail(1, "index out of range")
+		c.FailArgument(1, "index out of range")
 	}
-	m.pushAll(a.Values[min(i, len(a.Values)):])
+	c.pushAll(c.Args[min(i, len(c.Args)):])
 }
 
-func unpack(m *Machine, a Args) {
-	t := a.table(1)
-	first, last := a.integerOr(2, 1), a.integerOr(3, tables.Len(t))
-	if last-first+1+len(a.Values) > maxResults {
-		m.Fail("too many results to unpack")
+func unpack(c Call) {
+	t := c.Table(1)
+	first, last := c.IntOr(2, 1), c.IntOr(3, t.Len())
+	if last-first+1+len(c.Args) > MaxValues {
+		c.Fail("too many results to unpack")
 	}
 	for i := first; i <= last; i++ {
-		m.step(1)
-		m.Push(tables.At(m, t, i))
+		c.step(1)
+		c.Push(c.At(t, i))
 	}
 }
 
-func toNumber(m *Machine, a Args) {
+func toNumber(c Call) {
 	var f float64
 	var ok bool
-	if base := a.integerOr(2, 10); base == 10 {
-		f, ok = m.ToNumber(a.required(1))
+	if base := c.IntOr(2, 10); base == 10 {
+		f, ok = c.ToNumber(c.required(1))
 	} else {
-		text := a.text(1)
+		text := c.Text(1)
 		if base < 2 || base > 36 {
-			a.fail(2, "base out of range")
+			c.FailArgument(2, "base out of range")
 		}
-		m.step(formatSteps + len(text))
+		c.step(formatSteps + len(text))
 		f, ok = parseUnsigned(text, base)
 	}
 	if ok {
-		m.Push(Number(f))
+		c.Push(Number(f))
 	} else {
-		m.Push(lua.LNil)
+		c.Push(lua.Nil)
 	}
 }
 

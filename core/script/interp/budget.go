@@ -14,18 +14,31 @@ const (
 
 // The limits on nesting, which Lua has too. Passing one is an ordinary error.
 const (
-	maxCalls   = 20_000  // of Lua functions
-	maxNested  = 200     // calls that pass through Go: metamethods, pcall, libraries, coroutines
-	maxDepth   = 250_000 // nodes under evaluation, each of which is a call in Go
-	maxStack   = 1 << 20 // values
-	maxResults = 8000    // of unpack
-	maxChain   = 100     // tables that __index or __newindex leads through
+	maxCalls  = 20_000  // of Lua functions
+	maxNested = 200     // calls that pass through Go: metamethods, pcall, libraries, coroutines
+	maxDepth  = 250_000 // nodes under evaluation, each of which is a call in Go
+	maxStack  = 1 << 20 // values
+	maxChain  = 100     // tables that __index or __newindex leads through
+)
+
+const (
+	// MaxValues is how many values Lua 5.1 lets a Func return.
+	MaxValues = 8000
+	// BytesPerStep is how much memory a Func compares or searches in one step.
+	// Memory that is charged pays for being written.
+	BytesPerStep = 32
+)
+
+// What Go's stack takes, counted in nodes under evaluation.
+const (
+	nestedDepth = 16 // for a call that passes through Go
+	levelDepth  = 3  // for a level of a Func's own recursion
 )
 
 const (
 	bytesPerStep   = 64 // copied, compared or cleared
 	callSteps      = 4
-	librarySteps   = 12
+	nativeSteps    = 2
 	errorSteps     = 150
 	formatSteps    = 20
 	switchSteps    = 20   // to a coroutine and back
@@ -36,7 +49,7 @@ const (
 	depthBytes     = 256  // of Go's stack, likewise
 	stringBytes    = 16
 	cellBytes      = 24
-	functionBytes  = 208
+	functionBytes  = 160
 	coroutineBytes = 8 << 10
 )
 

@@ -1,48 +1,31 @@
 package interp
 
 import (
-	"errors"
 	"slices"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/tables"
+	"holdfast/core/script/lua"
 )
 
-// A Native is a function in Go. It gives its results to Push.
-type Native func(m *Machine, args Args)
-
-// A function is written in Lua, or is a Native. Its value is the LFunction,
-// which a library can call, and whose one upvalue leads back here.
+// A function is written in Lua, or is a Func.
 type function struct {
-	lua.LFunction
-	self  lua.Upvalue
-	links [1]*lua.Upvalue
-
 	*prototype
 	cells  []*cell
-	native Native
-	name   string // of a Native
+	native Func
+	name   string // of a Func
 }
+
+func (*function) Type() lua.Type { return lua.TypeFunction }
 
 // A cell holds a variable that a closure uses. It takes the variable's place on the stack.
 type cell struct{ Value }
 
-func (m *Machine) valueOf(f *function) *lua.LFunction {
+func (m *Machine) charged(f *function) Value {
 	m.Spend(callSteps, functionBytes)
-	f.self.SetValue(f)
-	f.links[0] = &f.self
-	f.LFunction = lua.LFunction{IsG: true, GFunction: m.fromGo, Upvalues: f.links[:]}
-	return &f.LFunction
-}
-
-// Define puts a Native in a table that is being built.
-func (m *Machine) Define(t *lua.LTable, name string, native Native) {
-	t.RawSetString(name, m.valueOf(&function{native: native, name: name}))
+	return f
 }
 
 // Load returns the function that runs a program.
-func (m *Machine) Load(p *Program) Value { return m.valueOf(&function{prototype: p.main}) }
+func (m *Machine) Load(p *Program) Value { return m.charged(&function{prototype: p.main}) }
 
 // Call calls a value, and returns its first result.
 func (m *Machine) Call(callee Value, args ...Value) Value {
@@ -55,7 +38,9 @@ func (m *Machine) Call(callee Value, args ...Value) Value {
 // callNested is call for all but a call expression. No coroutine yields across it.
 func (m *Machine) callNested(callee Value, base int) {
 	m.nest()
+	m.depth += nestedDepth
 	m.call(callee, base, origin{})
+	m.depth -= nestedDepth
 	m.nested--
 }
 
@@ -82,39 +67,37 @@ func (m *Machine) leave() {
 // call replaces the arguments, which are the values from base on, with the results.
 func (m *Machine) call(callee Value, base int, from origin) {
 	m.step(callSteps)
-	switch value, f := m.callable(callee, base, from); {
-	case f == nil:
-		m.callLibrary(value, base)
-	case f.native != nil:
-		end := len(m.stack)
-		f.native(m, Args{m, f.name, m.stack[base:end:end]})
-		m.moveDown(base, end)
-	default:
+	f := m.callable(callee, base, from)
+	if f.native == nil {
 		m.callLua(f, base)
+		return
 	}
+	end := len(m.stack)
+	m.step(nativeSteps)
+	m.Descend(0)
+	f.native(Call{m, m.stack[base:end:end], f.name})
+	m.Descend(0) // for the results
+	m.moveDown(base, end)
 }
 
-// callable finds what a call runs, which may be a metamethod. For a library's function, own is nil.
-func (m *Machine) callable(callee Value, base int, from origin) (value *lua.LFunction, own *function) {
-	value, ok := callee.(*lua.LFunction)
+// callable finds what a call runs, which may be a metamethod.
+func (m *Machine) callable(callee Value, base int, from origin) *function {
+	f, ok := callee.(*function)
 	if !ok {
-		if value, ok = m.metamethod(callee, "__call").(*lua.LFunction); !ok {
+		if f, ok = m.metamethod(callee, "__call").(*function); !ok {
 			m.failType("call", callee, from)
 		}
 		m.step(len(m.stack) - base)
 		m.stack = slices.Insert(m.stack, base, callee)
 	}
-	if len(value.Upvalues) == 1 {
-		own, _ = value.Upvalues[0].Value().(*function)
-	}
-	return value, own
+	return f
 }
 
 func (m *Machine) callLua(f *function, base int) {
 	depth := m.depth
 	for isTail := false; ; isTail = true {
 		m.depth = depth + f.depth
-		m.checkRoom(f.slots)
+		m.checkRoom(f.prototype)
 		m.enter(frame{function: f, base: base, line: f.line, isTail: isTail})
 		m.takeArguments(f.prototype)
 		flow := f.body.run(m)
@@ -131,13 +114,21 @@ func (m *Machine) callLua(f *function, base int) {
 }
 
 // checkRoom bounds the stacks, and charges for their growth.
-func (m *Machine) checkRoom(slots int) {
-	values := len(m.stack) + slots
+func (m *Machine) checkRoom(p *prototype) {
+	values := len(m.stack) + p.slots
 	if len(m.callers) >= maxCalls || m.depth > maxDepth || values > maxStack {
 		m.Fail("stack overflow")
 	}
-	m.step(slots / 4)
-	if unpaid := values*valueBytes + m.depth*depthBytes - m.paidBytes; unpaid > 0 {
+	m.step(p.slots / 4)
+	m.payForStacks(values+p.breadth, m.depth)
+}
+
+// Descend charges for Go's stack, when a Func is about to recurse so many levels
+// deep. Each coroutine has a stack of its own, which stays as large as it has been.
+func (m *Machine) Descend(levels int) { m.payForStacks(len(m.stack), m.depth+levels*levelDepth) }
+
+func (m *Machine) payForStacks(values, depth int) {
+	if unpaid := values*valueBytes + depth*depthBytes - m.paidBytes; unpaid > 0 {
 		m.paidBytes += unpaid
 		m.Spend(0, unpaid)
 	}
@@ -165,68 +156,12 @@ func (m *Machine) varargValues() []Value { return m.stack[m.base-m.varargs : m.b
 // packVarargs returns the value of arg, which Lua 5.1 gives a function that does not use "...".
 func (m *Machine) packVarargs(p *prototype) Value {
 	if p.usesVarargs {
-		return lua.LNil
+		return lua.Nil
 	}
-	t := tables.New(m, m.varargs)
+	t := lua.NewTable(m, m.varargs)
 	for _, v := range m.varargValues() {
-		tables.Append(m, t, v)
+		t.Append(m, v)
 	}
-	m.RawSet(t, lua.LString("n"), Number(float64(m.varargs)))
+	m.RawSet(t, lua.String("n"), Number(float64(m.varargs)))
 	return t
-}
-
-// callLibrary calls a function that is written for gopher-lua.
-func (m *Machine) callLibrary(f *lua.LFunction, base int) {
-	L, args := m.state, m.stack[base:]
-	m.step(librarySteps + len(args))
-	m.checkRoom(0)
-	top := L.GetTop()
-	L.Push(f)
-	for _, arg := range args {
-		L.Push(arg)
-	}
-	if err := L.PCall(len(args), lua.MultRet, nil); err != nil {
-		m.failInLibrary(err)
-	}
-	m.takeFromLibrary(base, top)
-	L.SetTop(top)
-}
-
-// takeFromLibrary puts, from base on, what the library's stack has above top.
-func (m *Machine) takeFromLibrary(base, top int) {
-	m.stack = m.stack[:base]
-	for i, end := top+1, m.state.GetTop(); i <= end; i++ {
-		m.Push(m.state.Get(i))
-	}
-	m.step(len(m.stack) - base)
-}
-
-func (m *Machine) failInLibrary(err error) {
-	raised, ok := errors.AsType[*lua.ApiError](err)
-	switch {
-	case raised == unwinding:
-		m.stepsLeft -= errorSteps
-		panic(unwinding)
-	case !ok || raised.Type == lua.ApiErrorPanic:
-		panic(err)
-	}
-	m.step(errorSteps + m.nested*m.nested) // gopher-lua has written a trace
-	if text, ok := raised.Object.(lua.LString); ok {
-		m.raiseText(1, string(text))
-	}
-	m.Raise(raised.Object)
-}
-
-func (m *Machine) callFromLibrary(L *lua.LState) int {
-	m.step(librarySteps)
-	base, callee := len(m.stack), L.Get(lua.UpvalueIndex(1)).(*function)
-	m.takeFromLibrary(base, 0)
-	m.callAsGo(&callee.LFunction, base)
-	results := m.stack[base:]
-	m.step(len(results))
-	for _, v := range results {
-		L.Push(v)
-	}
-	m.stack = m.stack[:base]
-	return len(results)
 }

@@ -20,6 +20,7 @@ type prototype struct {
 	arg         *variable // nil unless the function uses that implicit variable
 	slots       int       // for variables
 	depth       int       // of the body's tree
+	breadth     int       // bounds the values that one statement lists on the stack
 	body        block
 }
 
@@ -155,7 +156,7 @@ func (c *compiler) closure(e *ast.FunctionExpr) expression {
 				cells[i] = m.function.cells[inherited[i]]
 			}
 		}
-		return m.valueOf(&function{prototype: p, cells: cells})
+		return m.charged(&function{prototype: p, cells: cells})
 	}
 }
 

@@ -2,16 +2,16 @@ package interp
 
 import (
 	"fmt"
+	"strconv"
 
-	lua "github.com/yuin/gopher-lua"
-
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
 )
 
 // smallNumbers spares an allocation for each of the commonest numbers.
 var smallNumbers = func() (values [1024]Value) {
 	for i := range values {
-		values[i] = lua.LNumber(i)
+		values[i] = lua.Number(i)
 	}
 	return values
 }()
@@ -21,37 +21,21 @@ func Number(f float64) Value {
 	if f >= 1 && f < float64(len(smallNumbers)) && f == float64(int(f)) {
 		return smallNumbers[int(f)]
 	}
-	return lua.LNumber(f)
+	return lua.Number(f)
 }
 
-// Text returns a copy of bytes as a Value.
-func (m *Machine) Text(b []byte) Value {
+// CopyText returns a copy of bytes as a Value.
+func (m *Machine) CopyText(b []byte) Value {
 	m.Spend(2, stringBytes+len(b))
-	return lua.LString(b)
-}
-
-func isTrue(v Value) bool {
-	switch v := v.(type) {
-	case lua.LBool:
-		return bool(v)
-	case *lua.LNilType:
-		return false
-	default:
-		return true
-	}
-}
-
-func isNil(v Value) bool {
-	_, is := v.(*lua.LNilType)
-	return is
+	return lua.String(b)
 }
 
 // ToNumber converts a number, or a string that spells one.
 func (m *Machine) ToNumber(v Value) (f float64, ok bool) {
 	switch v := v.(type) {
-	case lua.LNumber:
+	case lua.Number:
 		return float64(v), true
-	case lua.LString:
+	case lua.String:
 		m.step(numeral.ParseSteps(string(v)))
 		return numeral.Parse(string(v))
 	default:
@@ -62,9 +46,9 @@ func (m *Machine) ToNumber(v Value) (f float64, ok bool) {
 // ToText converts a string or a number.
 func (m *Machine) ToText(v Value) (text string, ok bool) {
 	switch v := v.(type) {
-	case lua.LString:
+	case lua.String:
 		return string(v), true
-	case lua.LNumber:
+	case lua.Number:
 		m.Spend(formatSteps, 2*stringBytes)
 		return numeral.Format(float64(v)), true
 	default:
@@ -74,21 +58,23 @@ func (m *Machine) ToText(v Value) (text string, ok bool) {
 
 // Show is Lua's tostring.
 func (m *Machine) Show(v Value) Value {
-	if method := m.metamethod(v, "__tostring"); !isNil(method) {
+	if method := m.metamethod(v, "__tostring"); !lua.IsNil(method) {
 		return m.Call(method, v)
 	}
 	switch v.Type() {
-	case lua.LTString:
+	case lua.TypeString:
 		return v
-	case lua.LTNumber:
+	case lua.TypeNumber:
 		text, _ := m.ToText(v)
-		return lua.LString(text)
-	case lua.LTNil, lua.LTBool:
-		return lua.LString(v.String())
-	case lua.LTUserData: // only cjson.null is
-		return lua.LString("userdata: (nil)")
+		return lua.String(text)
+	case lua.TypeNil:
+		return lua.String("nil")
+	case lua.TypeBool:
+		return lua.String(strconv.FormatBool(lua.IsTrue(v)))
+	case lua.TypeUserData: // only cjson.null is
+		return lua.String("userdata: (nil)")
 	default:
-		return lua.LString(fmt.Sprintf("%s: 0x%012x", v.Type(), m.addressOf(v)))
+		return lua.String(fmt.Sprintf("%s: 0x%012x", v.Type(), m.addressOf(v)))
 	}
 }
 

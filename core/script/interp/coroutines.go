@@ -3,7 +3,7 @@ package interp
 import (
 	"iter"
 
-	lua "github.com/yuin/gopher-lua"
+	"holdfast/core/script/lua"
 )
 
 // A coroutine has a thread, and a goroutine that runs only while its resumer waits.
@@ -26,75 +26,71 @@ const (
 	dead      = "dead"
 )
 
-func (*coroutine) String() string       { return "thread" }
-func (*coroutine) Type() lua.LValueType { return lua.LTThread }
+func (*coroutine) Type() lua.Type { return lua.TypeThread }
 
 func (m *Machine) openCoroutines() {
-	library := m.state.NewTable()
-	m.Define(library, "create", func(m *Machine, a Args) { m.Push(m.newCoroutine(a)) })
-	m.Define(library, "resume", resume)
-	m.Define(library, "running", runningCoroutine)
-	m.Define(library, "status", func(m *Machine, a Args) { m.Push(lua.LString(a.coroutine().status)) })
-	m.Define(library, "wrap", wrap)
-	m.Define(library, "yield", yield)
-	m.globals.RawSetString("coroutine", library)
+	m.globals.Define("coroutine", m.Library([]Export{
+		{"create", func(c Call) { c.Push(newCoroutine(c)) }},
+		{"resume", resume},
+		{"running", runningCoroutine},
+		{"status", func(c Call) { c.Push(lua.String(c.coroutineArgument().status)) }},
+		{"wrap", wrap},
+		{"yield", yield},
+	}))
 }
 
-func (a Args) coroutine() *coroutine {
-	c, ok := a.Get(1).(*coroutine)
+func (c Call) coroutineArgument() *coroutine {
+	co, ok := c.Arg(1).(*coroutine)
 	if !ok {
-		a.fail(1, "coroutine expected")
+		c.FailArgument(1, "coroutine expected")
 	}
-	return c
+	return co
 }
 
-func (m *Machine) newCoroutine(a Args) *coroutine {
-	var f *function
-	body := a.Get(1)
-	if body.Type() == lua.LTFunction {
-		_, f = m.callable(body, 0, origin{})
-	}
-	if f == nil || f.native != nil {
-		a.fail(1, "Lua function expected")
+func newCoroutine(c Call) *coroutine {
+	m := c.Machine
+	body, _ := c.Arg(1).(*function)
+	if body == nil || body.native != nil {
+		c.FailArgument(1, "Lua function expected")
 	}
 	m.Spend(errorSteps, coroutineBytes)
-	c := &coroutine{status: suspended}
-	c.thread.coroutine = c
-	c.resume, c.stop = iter.Pull(func(yield func(struct{}) bool) {
-		c.yield = yield
+	co := &coroutine{status: suspended}
+	co.thread.coroutine = co
+	co.resume, co.stop = iter.Pull(func(yield func(struct{}) bool) {
+		co.yield = yield
 		defer func() {
-			c.status = dead
+			co.status = dead
 			if cause := recover(); cause == unwinding {
-				c.failed = true
+				co.failed = true
 			} else if cause != nil {
 				panic(cause)
 			}
 		}()
-		m.pushAll(c.passed)
+		m.pushAll(co.passed)
 		m.call(body, 0, origin{})
-		c.passed = m.stack
+		co.passed = m.stack
 	})
-	m.coroutines = append(m.coroutines, c)
-	return c
+	m.coroutines = append(m.coroutines, co)
+	return co
 }
 
 // switchTo runs a coroutine until it yields or ends, and returns what it passed, or its error.
-func (m *Machine) switchTo(c *coroutine, args []Value) (passed []Value, raised Value) {
-	if c.status != suspended {
-		return nil, lua.LString("cannot resume " + c.status + " coroutine")
+func (m *Machine) switchTo(co *coroutine, args []Value) (passed []Value, raised Value) {
+	if co.status != suspended {
+		return nil, lua.String("cannot resume " + co.status + " coroutine")
 	}
 	m.step(switchSteps)
 	nested, resumer := m.nested, m.thread
 	m.nest()
 	resumer.setStatus(resuming)
-	m.thread, c.status, c.passed, c.nested = c.thread, running, args, m.nested
-	c.resume()
-	m.thread, c.thread, m.nested = resumer, m.thread, nested
+	m.thread, co.status, co.passed, co.nested = co.thread, running, args, m.nested
+	co.resume()
+	m.thread, co.thread, m.nested = resumer, m.thread, nested
 	resumer.setStatus(running)
-	if c.failed {
+	if co.failed {
 		return nil, m.caught()
 	}
-	return c.passed, nil
+	return co.passed, nil
 }
 
 func (t *thread) setStatus(status string) {
@@ -103,42 +99,41 @@ func (t *thread) setStatus(status string) {
 	}
 }
 
-func resume(m *Machine, a Args) {
-	passed, raised := m.switchTo(a.coroutine(), a.Values[1:])
-	if m.Push(lua.LBool(raised == nil)); raised != nil {
-		m.Push(raised)
+func resume(c Call) {
+	passed, raised := c.switchTo(c.coroutineArgument(), c.Args[1:])
+	if c.Push(lua.Bool(raised == nil)); raised != nil {
+		c.Push(raised)
 	}
-	m.pushAll(passed)
+	c.pushAll(passed)
 }
 
-func wrap(m *Machine, a Args) {
-	c := m.newCoroutine(a)
-	m.Push(m.valueOf(&function{native: func(m *Machine, a Args) {
-		passed, raised := m.switchTo(c, a.Values)
+func wrap(c Call) {
+	co := newCoroutine(c)
+	c.Push(c.Function("?", func(c Call) {
+		passed, raised := c.switchTo(co, c.Args)
 		if raised != nil {
-			raise(m, Args{m: m, Values: []Value{raised}})
+			raise(Call{Machine: c.Machine, Args: []Value{raised}})
 		}
-		m.pushAll(passed)
-	}}))
+		c.pushAll(passed)
+	}))
 }
 
-func yield(m *Machine, a Args) {
-	c := m.coroutine
-	if c == nil || c.nested != m.nested {
-		m.raiseText(0, "attempt to yield across metamethod/C-call boundary")
+func yield(c Call) {
+	co := c.coroutine
+	if co == nil || co.nested != c.nested {
+		c.raiseText(0, "attempt to yield across metamethod/C-call boundary")
 	}
-	m.checkRoom(0)
-	c.status, c.passed = suspended, a.Values
-	if !c.yield(struct{}{}) {
+	co.status, co.passed = suspended, c.Args
+	if !co.yield(struct{}{}) {
 		panic(unwinding) // the run is over
 	}
-	m.pushAll(c.passed)
+	c.pushAll(co.passed)
 }
 
-func runningCoroutine(m *Machine, _ Args) {
-	if m.coroutine == nil {
-		m.Push(lua.LNil)
+func runningCoroutine(c Call) {
+	if c.coroutine == nil {
+		c.Push(lua.Nil)
 	} else {
-		m.Push(m.coroutine)
+		c.Push(c.coroutine)
 	}
 }

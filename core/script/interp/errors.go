@@ -3,7 +3,7 @@ package interp
 import (
 	"fmt"
 
-	lua "github.com/yuin/gopher-lua"
+	"holdfast/core/script/lua"
 )
 
 // A Failure is an error that was raised, or the end of the budget.
@@ -14,9 +14,8 @@ type Failure struct {
 	Line   int
 }
 
-// unwinding is the panic of every Failure. Of this type and with a trace, it
-// passes through gopher-lua unchanged.
-var unwinding = &lua.ApiError{Type: lua.ApiErrorRun, Object: lua.LNil, StackTrace: "none"}
+// unwinding is the panic of every Failure, which itself waits in the Machine.
+var unwinding = new(Failure)
 
 // Raise raises any value as an error.
 func (m *Machine) Raise(v Value) {
@@ -31,7 +30,7 @@ func (m *Machine) Fail(format string, args ...any) {
 
 func (m *Machine) raiseText(level int, text string) {
 	m.Spend(0, 2*len(text))
-	m.Raise(lua.LString(m.where(level) + text))
+	m.Raise(lua.String(m.where(level) + text))
 }
 
 func (m *Machine) halt(budget error) { m.fail(Failure{Budget: budget}) }

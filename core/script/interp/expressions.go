@@ -1,11 +1,10 @@
 package interp
 
 import (
-	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
-	"holdfast/core/script/tables"
 )
 
 // An expression gives one value, and leaves the stack as high as it was.
@@ -68,13 +67,13 @@ func (c *compiler) expression(e ast.Expr) expression {
 	defer c.descend(e)()
 	switch e := e.(type) {
 	case *ast.NilExpr:
-		return constant(lua.LNil)
+		return constant(lua.Nil)
 	case *ast.TrueExpr:
-		return constant(lua.LTrue)
+		return constant(lua.True)
 	case *ast.FalseExpr:
-		return constant(lua.LFalse)
+		return constant(lua.False)
 	case *ast.StringExpr:
-		return constant(lua.LString(e.Value))
+		return constant(lua.String(e.Value))
 	case *ast.NumberExpr:
 		f, ok := numeral.Parse(e.Value)
 		if !ok {
@@ -97,7 +96,7 @@ func (c *compiler) expression(e ast.Expr) expression {
 	case *ast.LogicalOpExpr:
 		left, right, decides := c.expression(e.Lhs), c.expression(e.Rhs), e.Operator == "or"
 		return func(m *Machine) Value {
-			if v := left(m); isTrue(v) == decides {
+			if v := left(m); lua.IsTrue(v) == decides {
 				return v
 			}
 			return right(m)
@@ -110,7 +109,7 @@ func (c *compiler) expression(e ast.Expr) expression {
 		return c.concatenation(e)
 	case *ast.UnaryNotOpExpr:
 		operand := c.expression(e.Expr)
-		return func(m *Machine) Value { return lua.LBool(!isTrue(operand(m))) }
+		return func(m *Machine) Value { return lua.Bool(!lua.IsTrue(operand(m))) }
 	case *ast.UnaryMinusOpExpr:
 		return c.unary(e.Expr, (*Machine).negate)
 	case *ast.UnaryLenOpExpr:
@@ -128,7 +127,7 @@ func (c *compiler) expression(e ast.Expr) expression {
 func (c *compiler) name(e *ast.IdentExpr) expression {
 	switch v := c.lookUp(e.Value); {
 	case v == nil:
-		key, line := Value(lua.LString(e.Value)), e.Line()
+		key, line := Value(lua.String(e.Value)), e.Line()
 		return func(m *Machine) Value {
 			m.line = line
 			return m.Index(m.globals, key)
@@ -156,7 +155,7 @@ func (c *compiler) comparison(e *ast.RelationalOpExpr) expression {
 		return func(m *Machine) Value {
 			a, b := left(m), right(m)
 			m.line = line
-			return lua.LBool(m.equal(a, b) == wanted)
+			return lua.Bool(m.equal(a, b) == wanted)
 		}
 	}
 	swapped, orEqual := e.Operator[0] == '>', len(e.Operator) == 2
@@ -165,7 +164,7 @@ func (c *compiler) comparison(e *ast.RelationalOpExpr) expression {
 		if m.line = line; swapped {
 			a, b = b, a
 		}
-		return lua.LBool(m.less(a, b, orEqual))
+		return lua.Bool(m.less(a, b, orEqual))
 	}
 }
 
@@ -175,8 +174,8 @@ func (c *compiler) arithmetic(e *ast.ArithmeticOpExpr) expression {
 	c.steps += op.steps
 	return func(m *Machine) Value {
 		a, b := left(m), right(m)
-		x, firstOK := a.(lua.LNumber)
-		if y, ok := b.(lua.LNumber); firstOK && ok {
+		x, firstOK := a.(lua.Number)
+		if y, ok := b.(lua.Number); firstOK && ok {
 			return op.of(float64(x), float64(y))
 		}
 		m.line = line
@@ -223,7 +222,7 @@ func (c *compiler) constructor(e *ast.TableExpr) expression {
 	line := e.Line()
 	return func(m *Machine) Value {
 		// The items wait on the stack, since they win over fields with the same keys.
-		t, base := tables.New(m, 0), len(m.stack)
+		t, base := lua.NewTable(m, 0), len(m.stack)
 		for _, f := range fields {
 			if f.key == nil {
 				m.Push(f.value(m))
@@ -236,7 +235,7 @@ func (c *compiler) constructor(e *ast.TableExpr) expression {
 		if rest != nil {
 			rest(m)
 		}
-		tables.SetItems(m, t, m.stack[base:])
+		t.SetItems(m, m.stack[base:])
 		m.stack = m.stack[:base]
 		return t
 	}
@@ -257,7 +256,7 @@ func (c *compiler) callSite(e *ast.FuncCallExpr) *callSite {
 		return &callSite{callee: c.expression(e.Func), args: c.list(e.Args), from: c.originOf(e.Func), line: e.Line()}
 	}
 	return &callSite{
-		callee: c.expression(e.Receiver), method: lua.LString(e.Method), args: c.list(e.Args),
+		callee: c.expression(e.Receiver), method: lua.String(e.Method), args: c.list(e.Args),
 		receiverFrom: c.originOf(e.Receiver), from: origin{"method", e.Method}, line: e.Line(),
 	}
 }
@@ -283,14 +282,14 @@ func (s *callSite) call(m *Machine) {
 // tailCall leaves a Lua function and its arguments for callLua, which reuses the frame.
 func (s *callSite) tailCall(m *Machine) flow {
 	base := len(m.stack)
-	m.Push(lua.LNil)
-	value, f := m.callable(s.prepare(m), base+1, s.from)
-	if f != nil && f.native == nil {
+	m.Push(lua.Nil)
+	f := m.callable(s.prepare(m), base+1, s.from)
+	if f.native == nil {
 		m.step(callSteps)
 		m.stack[base] = f
 		return tailCalled
 	}
-	m.call(value, base+1, s.from)
+	m.call(f, base+1, s.from)
 	m.moveDown(base, base+1)
 	return returned
 }

@@ -2,6 +2,8 @@ package interp
 
 import (
 	"github.com/yuin/gopher-lua/ast"
+
+	"holdfast/core/script/lua"
 )
 
 // loopBody leaves the body's variables in scope.
@@ -88,7 +90,7 @@ func (c *compiler) genericLoop(s *ast.GenericForStmt) func(m *Machine) flow {
 			m.line = line
 			m.step(len(variables))
 			m.stack = append(m.stack, state, control)
-			if m.callNested(iterator, base); len(m.stack) == base || isNil(m.stack[base]) {
+			if m.callNested(iterator, base); len(m.stack) == base || lua.IsNil(m.stack[base]) {
 				m.setTop(base)
 				return proceeded
 			}

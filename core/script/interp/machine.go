@@ -1,22 +1,18 @@
 package interp
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/tables"
+	"holdfast/core/script/lua"
 )
 
 // A Value is any of Lua's.
-type Value = lua.LValue
+type Value = lua.Value
 
 // A Machine runs one program at a time.
 type Machine struct {
 	thread // the one that is running
 
-	state      *lua.LState // its stack is where libraries get their arguments
-	globals    *lua.LTable
-	stringMeta *lua.LTable
-	fromGo     lua.LGFunction // how a library calls any function of ours
+	globals    *lua.Table
+	stringMeta *lua.Table
 
 	// These last for one run.
 	stepsLeft, bytesLeft, maxBytes int
@@ -47,27 +43,20 @@ type frame struct {
 }
 
 // New returns a Machine with the base library and coroutines. Open adds to the
-// globals, and may set the metatable of strings. After that all are read-only.
-func New(open func(m *Machine, L *lua.LState)) *Machine {
-	// The stack is bounded by charges, so how far it has grown decides nothing.
-	L := lua.NewState(lua.Options{
-		SkipOpenLibs: true, CallStackSize: 4 * maxNested,
-		RegistrySize: keptValues, RegistryGrowStep: maxStack / 4, RegistryMaxSize: MaxBytes,
-	})
-	m := &Machine{state: L, globals: L.G.Global, stepsLeft: MaxSteps, bytesLeft: MaxBytes}
-	m.fromGo = m.callFromLibrary
+// globals, of which string also has the methods of strings. After that all are read-only.
+func New(open func(m *Machine)) *Machine {
+	m := &Machine{globals: new(lua.Table), stringMeta: new(lua.Table), stepsLeft: MaxSteps, bytesLeft: MaxBytes}
 	m.openBase()
 	m.openCoroutines()
-	open(m, L)
-	tables.Seal(m.globals)
-	if m.stringMeta, _ = L.GetMetatable(lua.LString("")).(*lua.LTable); m.stringMeta != nil {
-		tables.Seal(m.stringMeta)
-	}
+	open(m)
+	m.stringMeta.Define("__index", m.globals.Field("string"))
+	m.globals.Seal()
+	m.stringMeta.Seal()
 	return m
 }
 
 // Globals returns the table of global variables.
-func (m *Machine) Globals() *lua.LTable { return m.globals }
+func (m *Machine) Globals() *lua.Table { return m.globals }
 
 // keptValues bounds the room that one run leaves behind.
 const keptValues = 128
@@ -103,7 +92,7 @@ func emptied[T any](s []T) []T {
 	return s[:0]
 }
 
-// Push adds a result of a Native.
+// Push adds a result of a Func.
 func (m *Machine) Push(v Value) { m.stack = append(m.stack, v) }
 
 func (m *Machine) pushAll(values []Value) {
@@ -114,7 +103,7 @@ func (m *Machine) pushAll(values []Value) {
 // setTop drops values, or adds nils.
 func (m *Machine) setTop(top int) {
 	for len(m.stack) < top {
-		m.Push(lua.LNil)
+		m.Push(lua.Nil)
 	}
 	m.stack = m.stack[:top]
 }
@@ -128,7 +117,7 @@ func (m *Machine) moveDown(base, start int) {
 // first drops the values from base on, and returns the first of them.
 func (m *Machine) first(base int) Value {
 	if len(m.stack) == base {
-		return lua.LNil
+		return lua.Nil
 	}
 	v := m.stack[base]
 	m.stack = m.stack[:base]

@@ -6,24 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/random"
-	"holdfast/core/script/lualib"
+	"holdfast/core/script/lua"
 )
 
 // The language itself is compared with Redis in test/conformance.
 
-type host struct {
-	*Machine
-	chance random.Source
-}
+// OpenLibraries is set from outside, since the libraries import this package.
+var OpenLibraries func(*Machine)
 
-func (h *host) Chance() *random.Source { return &h.chance }
-
-func newMachine() *Machine {
-	return New(func(m *Machine, L *lua.LState) { lualib.Open(L, &host{Machine: m}) })
-}
+func newMachine() *Machine { return New(OpenLibraries) }
 
 // runWithin runs a program on a part of the budget.
 func (m *Machine) runWithin(fraction int, p *Program) *Failure {
@@ -46,7 +37,7 @@ var runaways = map[string]string{
 	"overflows":         `local function f() return 1 + f() end while true do pcall(f) end`,
 	"pcall":             `while true do pcall(function() while true do end end) end`,
 	"xpcall":            `local function f() while true do end end while true do xpcall(error, f) xpcall(f, f) end`,
-	"fmt":            `while true do pcall(error, "x") end`,
+	"fmt":               `while true do pcall(error, "x") end`,
 	"library errors":    `while true do pcall(string.rep) end`,
 	"deep errors":       `local function f(n) if n == 0 then while true do pcall(string.rep) end end ("x"):gsub(".", function() f(n - 1) end) end f(150)`,
 	"library calls":     `while true do math.floor(1.5) end`,
@@ -106,23 +97,37 @@ func TestNothingEscapesTheBudget(t *testing.T) {
 	}
 }
 
+// inCoroutine leaves a coroutine suspended with the stacks that a statement has grown.
+func inCoroutine(statement string) string {
+	return `x = coroutine.wrap(function() ` + statement + ` coroutine.yield() end) x()`
+}
+
 func TestChargedMemoryCoversLiveMemory(t *testing.T) {
 	const fraction = 64
 	for _, grow := range []string{
 		`x = {}`, `x = {i}`, `x = {a = i}`, `x = i + 0.5`, `x = "s" .. i`, `x = function() return i end`, `keep["k" .. i] = i`, `keep[-i] = i`,
 		`x = coroutine.wrap(function() coroutine.yield() end) x()`, `x = loadstring(("a=a+1 "):rep(50))`,
 		`x = coroutine.wrap(function() local function f(n) return n > 0 and f(n - 1) + 1 or coroutine.yield() end f(300) end) x()`,
+		`x = {a = i, b = i, c = i, d = i, e = i}`, `x = {} for k = 1, 9 do x[-k] = k x["k" .. k] = k end`, `x = cjson.new()`, `x = ("a"):gmatch("a")`,
+		inCoroutine(`(""):match(("a*"):rep(1000))`),
+		inCoroutine(`local t = {} t[1] = t pcall(cjson.encode, t)`),
+		inCoroutine(`pcall(cjson.decode, ("["):rep(900))`),
+		inCoroutine(`pcall(cmsgpack.unpack, ("\129"):rep(3000))`),
+		inCoroutine(`local t = setmetatable({}, {__tostring = tostring}) pcall(tostring, t)`),
+		inCoroutine(`unpack({}, 1, 7000)`),
+		inCoroutine(`local y = i` + strings.Repeat(", i", 5000)),
+		inCoroutine(`local function f() ("x"):gsub(".", f) end pcall(f)`),
 	} {
 		p := compile(t, `local keep = ... for i = 1, 1e9 do local x `+grow+` keep[#keep + 1] = x end`)
 		m, before := newMachine(), heapAndStacks()
 		m.Run(func() {
-			keep := m.state.NewTable()
+			keep := m.NewTable()
 			m.bytesLeft = MaxBytes / fraction
 			if m.try(func() { m.Call(m.Load(p), keep) }) || !strings.Contains(fmt.Sprint(m.failure.Budget), "of memory") {
 				t.Errorf("%s ends with %+v", grow, m.failure)
 			}
 			if live := heapAndStacks() - before; live > MaxBytes/fraction*5/4 {
-				t.Errorf("%s holds %d bytes on a budget of %d", grow, live, MaxBytes/fraction)
+				t.Errorf("%.100s holds %d bytes on a budget of %d", grow, live, MaxBytes/fraction)
 			}
 			runtime.KeepAlive(keep)
 		})
@@ -146,7 +151,7 @@ func TestNestingIsBounded(t *testing.T) {
 
 	// The deepest tree in the deepest recursion must fit in Go's stack.
 	source := "local function f() return f()" + strings.Repeat(" + 1", maxTreeDepth-10) + " end f()"
-	if f := newMachine().runWithin(1, compile(t, source)); f == nil || f.Value != lua.LString("test:1: stack overflow") {
+	if f := newMachine().runWithin(1, compile(t, source)); f == nil || f.Value != lua.String("test:1: stack overflow") {
 		t.Errorf("ends with %+v", f)
 	}
 }

@@ -5,17 +5,15 @@ import (
 	"strings"
 	"unsafe"
 
-	lua "github.com/yuin/gopher-lua"
-
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/portable"
-	"holdfast/core/script/tables"
 )
 
-func (m *Machine) metatable(v Value) *lua.LTable {
+func (m *Machine) metatable(v Value) *lua.Table {
 	switch v := v.(type) {
-	case *lua.LTable:
-		return tables.Metatable(v)
-	case lua.LString:
+	case *lua.Table:
+		return v.Metatable
+	case lua.String:
 		return m.stringMeta
 	default:
 		return nil
@@ -25,9 +23,9 @@ func (m *Machine) metatable(v Value) *lua.LTable {
 func (m *Machine) metamethod(v Value, event string) Value {
 	if metatable := m.metatable(v); metatable != nil {
 		m.step(2)
-		return metatable.RawGetString(event)
+		return metatable.Field(event)
 	}
-	return lua.LNil
+	return lua.Nil
 }
 
 // Index returns object[key].
@@ -35,19 +33,19 @@ func (m *Machine) Index(object, key Value) Value { return m.index(object, key, o
 
 func (m *Machine) index(object, key Value, from origin) Value {
 	for range maxChain {
-		t, isTable := object.(*lua.LTable)
+		t, isTable := object.(*lua.Table)
 		if isTable {
-			if v := tables.Get(m, t, key); !isNil(v) {
+			if v := t.Get(m, key); !lua.IsNil(v) {
 				return v
 			}
 		}
 		switch method := m.metamethod(object, "__index"); method.Type() {
-		case lua.LTNil:
+		case lua.TypeNil:
 			if !isTable {
 				m.failType("index", object, from)
 			}
-			return lua.LNil
-		case lua.LTFunction:
+			return lua.Nil
+		case lua.TypeFunction:
 			return m.Call(method, object, key)
 		default:
 			object, from = method, origin{}
@@ -59,14 +57,14 @@ func (m *Machine) index(object, key Value, from origin) Value {
 
 func (m *Machine) setIndex(object, key, value Value, from origin) {
 	for range maxChain {
-		t, isTable := object.(*lua.LTable)
+		t, isTable := object.(*lua.Table)
 		switch method := m.metamethod(object, "__newindex"); {
-		case isTable && (isNil(method) || !isNil(tables.Get(m, t, key))):
+		case isTable && (lua.IsNil(method) || !lua.IsNil(t.Get(m, key))):
 			m.RawSet(t, key, value)
 			return
-		case isNil(method):
+		case lua.IsNil(method):
 			m.failType("index", object, from)
-		case method.Type() == lua.LTFunction:
+		case method.Type() == lua.TypeFunction:
 			m.Call(method, object, key, value)
 			return
 		default:
@@ -76,20 +74,13 @@ func (m *Machine) setIndex(object, key, value Value, from origin) {
 	m.Fail("loop in settable")
 }
 
-// RawSet does t[key] = value, without metamethods.
-func (m *Machine) RawSet(t *lua.LTable, key, value Value) {
-	if err := tables.Set(m, t, key, value); err != nil {
-		m.Fail("%s", err)
-	}
-}
-
 func (m *Machine) length(v Value, from origin) Value {
 	switch v := v.(type) {
-	case lua.LString:
+	case lua.String:
 		return Number(float64(len(v)))
-	case *lua.LTable:
+	case *lua.Table:
 		m.step(2)
-		return Number(float64(tables.Len(v)))
+		return Number(float64(v.Len()))
 	}
 	m.failType("get length of", v, from)
 	return nil
@@ -113,7 +104,7 @@ var arithmetics = map[string]*arithmetic{
 }
 
 // notANumber is what amd64 makes of 0/0. On arm64 it has the other sign, which a script could see.
-var notANumber Value = lua.LNumber(math.Float64frombits(0xFFF8 << 48))
+var notANumber Value = lua.Number(math.Float64frombits(0xFFF8 << 48))
 
 func (op *arithmetic) of(a, b float64) Value {
 	if result := op.apply(a, b); !math.IsNaN(result) {
@@ -141,11 +132,11 @@ func (m *Machine) negate(v Value, from origin) Value {
 // callBinary calls the metamethod of either operand, or blames the first that does not suit the operation.
 func (m *Machine) callBinary(event, operation string, a, b Value, firstSuits bool, origins *[2]origin) Value {
 	method := m.metamethod(a, event)
-	if isNil(method) {
+	if lua.IsNil(method) {
 		method = m.metamethod(b, event)
 	}
 	switch {
-	case !isNil(method):
+	case !lua.IsNil(method):
 	case firstSuits:
 		m.failType(operation, b, origins[1])
 	default:
@@ -155,8 +146,8 @@ func (m *Machine) callBinary(event, operation string, a, b Value, firstSuits boo
 }
 
 func (m *Machine) rawEqual(a, b Value) bool {
-	if text, ok := a.(lua.LString); ok {
-		other, ok := b.(lua.LString)
+	if text, ok := a.(lua.String); ok {
+		other, ok := b.(lua.String)
 		if ok && len(text) == len(other) {
 			m.step(len(text) / bytesPerStep)
 		}
@@ -169,7 +160,7 @@ func (m *Machine) equal(a, b Value) bool {
 	if m.rawEqual(a, b) {
 		return true
 	}
-	if _, isTable := a.(*lua.LTable); !isTable {
+	if _, isTable := a.(*lua.Table); !isTable {
 		return false
 	}
 	holds, _ := m.compareBy("__eq", a, b)
@@ -179,20 +170,23 @@ func (m *Machine) equal(a, b Value) bool {
 // compareBy calls a metamethod, if both values have the same.
 func (m *Machine) compareBy(event string, a, b Value) (holds, found bool) {
 	method := m.metamethod(a, event)
-	if isNil(method) || !m.rawEqual(method, m.metamethod(b, event)) {
+	if lua.IsNil(method) || !m.rawEqual(method, m.metamethod(b, event)) {
 		return false, false
 	}
-	return isTrue(m.Call(method, a, b)), true
+	return lua.IsTrue(m.Call(method, a, b)), true
 }
+
+// Less returns a < b.
+func (m *Machine) Less(a, b Value) bool { return m.less(a, b, false) }
 
 func (m *Machine) less(a, b Value, orEqual bool) bool {
 	switch x := a.(type) {
-	case lua.LNumber:
-		if y, ok := b.(lua.LNumber); ok {
+	case lua.Number:
+		if y, ok := b.(lua.Number); ok {
 			return x < y || orEqual && x == y
 		}
-	case lua.LString:
-		if y, ok := b.(lua.LString); ok {
+	case lua.String:
+		if y, ok := b.(lua.String); ok {
 			m.step(min(len(x), len(y)) / bytesPerStep)
 			order := strings.Compare(string(x), string(y))
 			return order < 0 || orEqual && order == 0
@@ -218,7 +212,7 @@ func (m *Machine) less(a, b Value, orEqual bool) bool {
 func (m *Machine) concatenate(base int, origins []origin) Value {
 	for last := len(m.stack) - 1; last > base; last = len(m.stack) - 1 {
 		start := last + 1
-		for start > base && lua.LVCanConvToString(m.stack[start-1]) {
+		for start > base && lua.IsText(m.stack[start-1]) {
 			start--
 		}
 		var result Value
@@ -227,7 +221,7 @@ func (m *Machine) concatenate(base int, origins []origin) Value {
 		} else {
 			start = last - 1
 			a, b := m.stack[start], m.stack[last]
-			result = m.callBinary("__concat", "concatenate", a, b, lua.LVCanConvToString(a), (*[2]origin)(origins[start-base:]))
+			result = m.callBinary("__concat", "concatenate", a, b, lua.IsText(a), (*[2]origin)(origins[start-base:]))
 		}
 		m.stack = append(m.stack[:start], result)
 	}
@@ -262,5 +256,5 @@ func (m *Machine) join(values []Value) Value {
 	if size >= longBytes {
 		m.joined = joined
 	}
-	return lua.LString(unsafe.String(unsafe.SliceData(joined), size))
+	return lua.String(unsafe.String(unsafe.SliceData(joined), size))
 }

@@ -3,8 +3,9 @@ package interp
 import (
 	"slices"
 
-	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
+
+	"holdfast/core/script/lua"
 )
 
 // A flow says how a statement ended.
@@ -48,6 +49,7 @@ func (c *compiler) openBlock(statements []ast.Stmt) block {
 		c.steps = 0
 		b[i].run = c.statement(s)
 		b[i].steps, b[i].line = c.steps, s.Line()
+		c.breadth = max(c.breadth, c.steps)
 	}
 	c.steps = outerSteps
 	return b
@@ -112,7 +114,7 @@ func (c *compiler) local(s *ast.LocalAssignStmt) func(m *Machine) flow {
 		v := c.declare(s, s.Names...)[0]
 		closure := c.expression(s.Exprs[0])
 		return func(m *Machine) flow {
-			v.declare(m, lua.LNil)
+			v.declare(m, lua.Nil)
 			v.set(m, closure(m))
 			return proceeded
 		}
@@ -158,7 +160,7 @@ func (c *compiler) target(e ast.Expr) target {
 	name := e.(*ast.IdentExpr).Value
 	switch local := c.lookUp(name); {
 	case local == nil:
-		key := Value(lua.LString(name))
+		key := Value(lua.String(name))
 		return target{set: func(m *Machine, _ int, v Value) { m.setIndex(m.globals, key, v, origin{}) }}
 	case local.owner == c.scope:
 		return target{set: func(m *Machine, _ int, v Value) { local.set(m, v) }}
@@ -210,10 +212,10 @@ func (c *compiler) condition(e ast.Expr) func(m *Machine) bool {
 	before := c.steps
 	value := c.expression(e)
 	steps := c.steps - before
-	c.steps = before
+	c.steps, c.breadth = before, max(c.breadth, steps)
 	return func(m *Machine) bool {
 		m.step(steps)
-		return isTrue(value(m))
+		return lua.IsTrue(value(m))
 	}
 }
 

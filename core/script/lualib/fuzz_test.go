@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	lua "github.com/yuin/gopher-lua"
+	"holdfast/core/script/lua"
 )
 
 // Besides what each of these checks, no input may make a function panic.
@@ -20,14 +20,17 @@ func FuzzPattern(f *testing.F) {
 		if results, err := r.call("string.gsub", str(subject), str(pattern), str("%0")); err == nil && results[0] != str(subject) {
 			t.Errorf("replacing each match by itself gave %q", results[0])
 		}
-		if results, err := r.call("string.find", str(subject), str(pattern)); err == nil && results[0] != lua.LNil {
+		if results, err := r.call("string.find", str(subject), str(pattern)); err == nil && results[0] != lua.Nil {
 			if first, last := results[0].(num), results[1].(num); first < 1 || last < first-1 || int(last) > len(subject) {
 				t.Errorf("found %v to %v", first, last)
 			}
 		}
-		results, err := r.call("string.find", str(subject), str(pattern), num(1), lua.LTrue)
-		if want := strings.Index(subject, pattern); err == nil && int(lua.LVAsNumber(results[0])) != want+1 {
-			t.Errorf("plain search found %v, want %d", results[0], want+1)
+		results, err := r.call("string.find", str(subject), str(pattern), num(1), lua.True)
+		if err != nil {
+			return
+		}
+		if found, _ := results[0].(num); int(found) != strings.Index(subject, pattern)+1 {
+			t.Errorf("plain search found %v", results[0])
 		}
 	})
 }
@@ -87,7 +90,7 @@ func FuzzMessagePack(f *testing.F) {
 
 // checkRoundTrip checks that v's encoding, if it has one, decodes to a value
 // with an encoding of the same length.
-func checkRoundTrip(r *rig, encode, decode string, v lua.LValue) (encoded str, ok bool) {
+func checkRoundTrip(r *rig, encode, decode string, v lua.Value) (encoded str, ok bool) {
 	results, err := r.call(encode, v)
 	if err != nil {
 		return "", false
@@ -113,7 +116,7 @@ func FuzzStruct(f *testing.F) {
 			return
 		}
 		last := len(values) - 1
-		packed, err := r.call("struct.pack", append([]lua.LValue{str(format)}, values[:last]...)...)
+		packed, err := r.call("struct.pack", append([]lua.Value{str(format)}, values[:last]...)...)
 		size, sizeErr := r.call("struct.size", str(format))
 		if sizeErr != nil || start != 1 {
 			return

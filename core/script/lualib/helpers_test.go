@@ -2,74 +2,60 @@ package lualib
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"holdfast/core/random"
-	"holdfast/core/script/lualib/call"
-	"holdfast/core/script/tables"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 )
 
 var errBudget = errors.New("out of budget")
 
-// A rig calls the libraries without an engine, each time with a fresh budget.
+// A rig calls the libraries, each time with a small budget.
 type rig struct {
 	testing.TB
-	state  *lua.LState
-	reset  func()
-	chance random.Source
-
-	steps, bytes int // spent in the last call
+	machine *interp.Machine
+	reset   func()
+	chance  random.Source
+	steps   int // spent in the last call
 }
 
 const rigSteps, rigBytes = 1 << 20, 4 << 20
 
+// relay gives the results of a call to a function.
+var relay, _ = interp.Compile("local keep, f = ... keep(f(select(3, ...)))", "=rig")
+
 func newRig(t testing.TB) *rig {
-	r := &rig{TB: t, state: lua.NewState(lua.Options{SkipOpenLibs: true, RegistrySize: 2 * call.MaxValues})}
-	r.reset = Open(r.state, r)
+	r := &rig{TB: t}
+	r.machine = interp.New(func(m *interp.Machine) { r.reset = Open(m, func() *random.Source { return &r.chance }) })
 	return r
 }
 
-func (r *rig) Chance() *random.Source { return &r.chance }
-
-func (r *rig) Spend(steps, bytes int) {
-	if steps < 0 || bytes < 0 {
-		r.Errorf("a refund of %d steps and %d bytes", -steps, -bytes)
-	}
-	if r.steps, r.bytes = r.steps+steps, r.bytes+bytes; r.exhausted() {
-		panic(errBudget)
-	}
-}
-
-func (r *rig) exhausted() bool { return r.steps > rigSteps || r.bytes > rigBytes }
-
-// call runs a function such as "string.rep". A panic of Go's fails the test.
-func (r *rig) call(name string, args ...lua.LValue) (results []lua.LValue, err error) {
-	r.Helper()
-	r.steps, r.bytes = 0, 0
-	defer r.state.SetTop(0)
+// call runs a function such as "string.rep".
+func (r *rig) call(name string, args ...lua.Value) (results []lua.Value, err error) {
+	const withheld = interp.MaxSteps - rigSteps
+	m := r.machine
 	library, function, _ := strings.Cut(name, ".")
-	f := r.state.GetGlobal(library).(*lua.LTable).RawGetString(function)
-	var failure *lua.ApiError
-	if errors.As(r.state.CallByParam(lua.P{Fn: f, NRet: lua.MultRet, Protect: true}, args...), &failure) {
-		if r.exhausted() {
-			return nil, errBudget
-		}
-		if failure.Type != lua.ApiErrorRun {
-			r.Fatalf("%s%q: %v", name, args, failure)
-		}
-		return nil, errors.New(failure.Object.String())
+	failure := m.RunWithin(rigBytes, func() {
+		m.Spend(withheld, 0)
+		keep := m.Function("keep", func(c interp.Call) { results = slices.Clone(c.Args) })
+		f := m.Globals().Field(library).(*lua.Table).Field(function)
+		m.Call(m.Load(relay), append([]lua.Value{keep, f}, args...)...)
+	})
+	switch r.steps = m.Steps() - withheld; {
+	case failure == nil:
+		return results, nil
+	case failure.Budget != nil:
+		return nil, errBudget
+	default:
+		return nil, errors.New(strings.TrimPrefix(string(failure.Value.(str)), "rig:1: "))
 	}
-	for n := range r.state.GetTop() {
-		results = append(results, r.state.Get(n+1))
-	}
-	return results, nil
 }
 
 // must returns the first result of a call that has to succeed.
-func (r *rig) must(name string, args ...lua.LValue) lua.LValue {
+func (r *rig) must(name string, args ...lua.Value) lua.Value {
 	r.Helper()
 	results, err := r.call(name, args...)
 	if err != nil {
@@ -79,20 +65,16 @@ func (r *rig) must(name string, args ...lua.LValue) lua.LValue {
 }
 
 type (
-	str = lua.LString
-	num = lua.LNumber
+	str = lua.String
+	num = lua.Number
 )
 
 func repeat(s string, count int) str { return str(strings.Repeat(s, count)) }
 
-type unmetered struct{}
-
-func (unmetered) Spend(int, int) {}
-
-func list(values ...lua.LValue) *lua.LTable {
-	t := tables.New(unmetered{}, len(values))
+func list(values ...lua.Value) *lua.Table {
+	t := lua.NewTable(lua.Unmetered{}, len(values))
 	for _, v := range values {
-		tables.Append(unmetered{}, t, v)
+		t.Append(lua.Unmetered{}, v)
 	}
 	return t
 }

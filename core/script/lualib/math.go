@@ -3,17 +3,17 @@ package lualib
 import (
 	"math"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/random"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/portable"
 )
 
 const radiansPerDegree = math.Pi / 180
 
 // mathLibrary takes from package math only what IEEE 754 defines to the bit.
-func mathLibrary(c call.Call, dice *dice) *lua.LTable {
-	library := c.Library([]call.Export{
+func mathLibrary(m *interp.Machine, dice *dice) *lua.Table {
+	library := m.Library([]interp.Export{
 		{Name: "abs", Func: unary(math.Abs, 0)},
 		{Name: "acos", Func: unary(portable.Acos, portable.Steps)},
 		{Name: "asin", Func: unary(portable.Asin, portable.Steps)},
@@ -44,102 +44,102 @@ func mathLibrary(c call.Call, dice *dice) *lua.LTable {
 		{Name: "tan", Func: unary(portable.Tan, portable.TrigSteps)},
 		{Name: "tanh", Func: unary(portable.Tanh, portable.Steps)},
 	})
-	library.RawSetString("huge", lua.LNumber(math.Inf(1)))
-	library.RawSetString("pi", lua.LNumber(math.Pi))
+	library.Define("huge", lua.Number(math.Inf(1)))
+	library.Define("pi", lua.Number(math.Pi))
 	return library
 }
 
-func unary(f func(float64) float64, steps int) call.Func {
-	return func(c call.Call) int {
+func unary(f func(float64) float64, steps int) interp.Func {
+	return func(c interp.Call) {
 		c.Spend(steps, 0)
-		return c.Return(lua.LNumber(f(c.Number(1))))
+		c.Return(lua.Number(f(c.Number(1))))
 	}
 }
 
-func binary(f func(x, y float64) float64, steps int) call.Func {
-	return func(c call.Call) int {
+func binary(f func(x, y float64) float64, steps int) interp.Func {
+	return func(c interp.Call) {
 		c.Spend(steps, 0)
 		x, y := twoNumbers(c)
-		return c.Return(lua.LNumber(f(x, y)))
+		c.Return(lua.Number(f(x, y)))
 	}
 }
 
 // twoNumbers finds fault with the second argument first, as Redis does.
-func twoNumbers(c call.Call) (x, y float64) {
+func twoNumbers(c interp.Call) (x, y float64) {
 	y = c.Number(2)
 	return c.Number(1), y
 }
 
-func extreme(beats func(x, best float64) bool) call.Func {
-	return func(c call.Call) int {
-		c.Spend(c.L.GetTop(), 0)
+func extreme(beats func(x, best float64) bool) interp.Func {
+	return func(c interp.Call) {
+		c.Spend(len(c.Args), 0)
 		best := c.Number(1)
-		for n := 2; n <= c.L.GetTop(); n++ {
+		for n := 2; n <= len(c.Args); n++ {
 			if x := c.Number(n); beats(x, best) {
 				best = x
 			}
 		}
-		return c.Return(lua.LNumber(best))
+		c.Return(lua.Number(best))
 	}
 }
 
-func mathFmod(c call.Call) int {
+func mathFmod(c interp.Call) {
 	x, y := twoNumbers(c)
 	// math.Mod goes through the quotient bit by bit.
 	_, high := math.Frexp(x)
 	_, low := math.Frexp(y)
 	c.Spend(max(high-low, 0), 0)
-	return c.Return(lua.LNumber(math.Mod(x, y)))
+	c.Return(lua.Number(math.Mod(x, y)))
 }
 
-func mathFrexp(c call.Call) int {
+func mathFrexp(c interp.Call) {
 	mantissa, exponent := math.Frexp(c.Number(1))
-	return c.Return(lua.LNumber(mantissa), lua.LNumber(exponent))
+	c.Return(lua.Number(mantissa), lua.Number(exponent))
 }
 
-func mathLdexp(c call.Call) int {
+func mathLdexp(c interp.Call) {
 	exponent := c.Int(2)
-	return c.Return(lua.LNumber(math.Ldexp(c.Number(1), exponent)))
+	c.Return(lua.Number(math.Ldexp(c.Number(1), exponent)))
 }
 
-func mathModf(c call.Call) int {
+func mathModf(c interp.Call) {
 	x := c.Number(1)
 	whole, fraction := math.Modf(x)
 	if math.IsInf(x, 0) {
 		fraction = math.Copysign(0, x)
 	}
-	return c.Return(lua.LNumber(whole), lua.LNumber(fraction))
+	c.Return(lua.Number(whole), lua.Number(fraction))
 }
 
 // dice draw from the host, so that each run sees other numbers. Once the script
 // sets a seed, they give Redis's numbers for it, which are those of lrand48.
 type dice struct {
-	host   Host
+	chance func() *random.Source
 	seeded bool
 	state  uint64 // 48 bits
 }
 
-func (d *dice) seed(c call.Call) int {
+func (d *dice) seed(c interp.Call) {
 	d.state = uint64(uint32(c.Int(1)))<<16 | 0x330e
 	d.seeded = true
-	return 0
 }
 
 // draw returns a number from [0, math.MaxInt32).
 func (d *dice) draw() int {
 	if !d.seeded {
-		return d.host.Chance().Below(math.MaxInt32)
+		return d.chance().Below(math.MaxInt32)
 	}
 	d.state = (d.state*0x5deece66d + 0xb) % (1 << 48)
 	return int(d.state>>17) % math.MaxInt32
 }
 
-func (d *dice) random(c call.Call) int {
+func (d *dice) random(c interp.Call) {
 	fraction := float64(d.draw()) / math.MaxInt32
-	low, count := 1, c.L.GetTop()
+	low, count := 1, len(c.Args)
 	switch count {
 	case 0:
-		return c.Return(lua.LNumber(fraction))
+		c.Return(lua.Number(fraction))
+		return
 	case 1:
 	case 2:
 		low = c.Int(1)
@@ -150,5 +150,5 @@ func (d *dice) random(c call.Call) int {
 	if low > high {
 		c.FailArgument(count, "interval is empty")
 	}
-	return c.Return(lua.LNumber(low + int(fraction*float64(high-low+1))))
+	c.Return(lua.Number(low + int(fraction*float64(high-low+1))))
 }

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 )
 
-var stringExports = []call.Export{
+var stringExports = []interp.Export{
 	{Name: "byte", Func: stringByte},
 	{Name: "char", Func: stringChar},
 	{Name: "dump", Func: stringDump},
@@ -45,59 +44,57 @@ func between(s string, first, last int) string {
 	return s[first-1 : last]
 }
 
-func stringLen(c call.Call) int { return c.Return(lua.LNumber(len(c.Text(1)))) }
+func stringLen(c interp.Call) { c.Return(lua.Number(len(c.Text(1)))) }
 
-func stringSub(c call.Call) int {
-	return c.Return(lua.LString(between(c.Text(1), c.Long(2), c.LongOr(3, -1))))
+func stringSub(c interp.Call) {
+	c.Return(lua.String(between(c.Text(1), c.Long(2), c.LongOr(3, -1))))
 }
 
-func stringByte(c call.Call) int {
+func stringByte(c interp.Call) {
 	s, first := c.Text(1), c.LongOr(2, 1)
 	part := between(s, first, c.LongOr(3, first))
-	if c.L.GetTop()+len(part) > call.MaxValues {
+	if len(c.Args)+len(part) > interp.MaxValues {
 		c.Fail("stack overflow (string slice too long)")
 	}
 	c.Spend(len(part), 0)
 	for i := range len(part) {
-		c.L.Push(lua.LNumber(part[i]))
+		c.Push(lua.Number(part[i]))
 	}
-	return len(part)
 }
 
-func stringChar(c call.Call) int {
+func stringChar(c interp.Call) {
 	out := c.NewBuffer()
-	for n := 1; n <= c.L.GetTop(); n++ {
+	for n := 1; n <= len(c.Args); n++ {
 		code := c.Int(n)
 		if code < 0 || code > math.MaxUint8 {
 			c.FailArgument(n, "invalid value")
 		}
 		out.AddBytes(byte(code))
 	}
-	return c.Return(out.Value())
+	c.Return(out.Value())
 }
 
 // stringDump always fails: there is no bytecode that anything could load.
-func stringDump(c call.Call) int {
+func stringDump(c interp.Call) {
 	c.Callback(1)
 	c.Fail("unable to dump given function")
-	return 0
 }
 
-func stringRep(c call.Call) int {
+func stringRep(c interp.Call) {
 	s, count := c.Text(1), max(c.Int(2), 0)
 	size := len(s) * count
 	c.Spend(0, size)
-	return c.Return(lua.LString(strings.Repeat(s, count)))
+	c.Return(lua.String(strings.Repeat(s, count)))
 }
 
 // rewriting makes a function that returns a copy of a string, changed in place.
-func rewriting(change func([]byte)) call.Func {
-	return func(c call.Call) int {
+func rewriting(change func([]byte)) interp.Func {
+	return func(c interp.Call) {
 		s := c.Text(1)
 		c.Spend(len(s)/8, 2*len(s))
 		text := []byte(s)
 		change(text)
-		return c.Return(lua.LString(text))
+		c.Return(lua.String(text))
 	}
 }
 

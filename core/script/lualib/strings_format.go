@@ -4,25 +4,26 @@ import (
 	"math"
 	"strings"
 
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
 	"holdfast/core/script/lualib/numeral"
 )
 
 var quotedEscapes = [256]string{0: `\000`, '\n': "\\\n", '\r': `\r`, '"': `\"`, '\\': `\\`}
 
-func stringFormat(c call.Call) int {
+func stringFormat(c interp.Call) {
 	format, out := c.Text(1), c.NewBuffer()
 	for argument := 1; ; {
 		literal, rest, found := strings.Cut(format, "%")
 		out.Add(literal)
 		if !found {
-			return c.Return(out.Value())
+			c.Return(out.Value())
+			return
 		}
 		if format, found = strings.CutPrefix(rest, "%"); found {
 			out.Add("%")
 			continue
 		}
-		if argument++; argument > c.L.GetTop() {
+		if argument++; argument > len(c.Args) {
 			c.FailArgument(argument, "no value")
 		}
 		var directive numeral.Directive
@@ -32,7 +33,7 @@ func stringFormat(c call.Call) int {
 }
 
 // cutDirective reads what follows a %. The verb is NUL if the format ends first.
-func cutDirective(c call.Call, format string) (d numeral.Directive, rest string) {
+func cutDirective(c interp.Call, format string) (d numeral.Directive, rest string) {
 	const flags = "-+ #0"
 	head := format[:min(len(format), len(flags)+1)]
 	d.Flags = head[:len(head)-len(strings.TrimLeft(head, flags))]
@@ -62,7 +63,7 @@ func cutTwoDigits(s string) (n int, rest string) {
 	return n, s
 }
 
-func convert(c call.Call, out *call.Buffer, d numeral.Directive, argument int) {
+func convert(c interp.Call, out *interp.Buffer, d numeral.Directive, argument int) {
 	c.Spend(8, 0)
 	switch d.Verb {
 	case 'c':

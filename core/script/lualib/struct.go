@@ -5,21 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
 )
 
-var structExports = []call.Export{
+var structExports = []interp.Export{
 	{Name: "pack", Func: structPack},
 	{Name: "size", Func: structSize},
 	{Name: "unpack", Func: structUnpack},
 }
 
-func structPack(c call.Call) int {
+func structPack(c interp.Call) {
 	layout, out := newLayout(c), c.NewBuffer()
-	c.L.Push(lua.LNil) // a missing value is reported as nil
+	c.Args = append(c.Args, lua.Nil) // a missing value is reported as nil
 	argument := 1
 	for layout.more() {
 		field := layout.next(out.Len())
@@ -48,15 +47,15 @@ func structPack(c call.Call) int {
 			layout.control(field.option)
 		}
 	}
-	return c.Return(out.Value())
+	c.Return(out.Value())
 }
 
-func structUnpack(c call.Call) int {
+func structUnpack(c interp.Call) {
 	layout, data, start := newLayout(c), c.Text(2), c.LongOr(3, 1)
 	if start == 0 {
 		c.FailArgument(3, "offset must be 1 or greater")
 	}
-	offset, arguments := start-1, c.L.GetTop()
+	offset, results := start-1, make([]lua.Value, 0, 8)
 	take := func(size int) string {
 		if offset < 0 || size < 0 || offset > len(data) || size > len(data)-offset {
 			c.FailArgument(2, "data string too short")
@@ -68,37 +67,39 @@ func structUnpack(c call.Call) int {
 		field := layout.next(offset)
 		take(field.padding)
 		raw := take(field.size)
-		if c.L.GetTop()+2 > call.MaxValues {
+		if len(c.Args)+len(results)+2 > interp.MaxValues {
 			c.Fail("stack overflow (too many results)")
 		}
 		switch kind := field.kind(); {
 		case kind == numberField:
-			c.L.Push(lua.LNumber(field.decode(raw, layout.bigEndian)))
+			results = append(results, lua.Number(field.decode(raw, layout.bigEndian)))
 		case field.option == 's':
 			text, _, found := strings.Cut(data[offset:], "\x00")
-			c.Spend(len(text)/call.BytesPerStep, 0)
+			c.Spend(len(text)/interp.BytesPerStep, 0)
 			if !found {
 				c.Fail("unfinished string in data")
 			}
 			offset += len(text) + 1
-			c.L.Push(lua.LString(text))
+			results = append(results, lua.String(text))
 		case kind == textField && field.size == 0:
-			size, ok := c.AsNumber(c.L.Get(-1))
-			if !ok || c.L.GetTop() == arguments {
+			size, ok := 0.0, len(results) > 0
+			if ok {
+				size, ok = c.ToNumber(results[len(results)-1])
+			}
+			if !ok {
 				c.Fail("format 'c0' needs a previous size")
 			}
-			c.L.Replace(-1, lua.LString(take(int(numeral.Int64(size)))))
+			results[len(results)-1] = lua.String(take(int(numeral.Int64(size))))
 		case kind == textField:
-			c.L.Push(lua.LString(raw))
+			results = append(results, lua.String(raw))
 		case kind == controlField:
 			layout.control(field.option)
 		}
 	}
-	c.L.Push(lua.LNumber(offset + 1))
-	return c.L.GetTop() - arguments
+	c.Return(append(results, lua.Number(offset+1))...)
 }
 
-func structSize(c call.Call) int {
+func structSize(c interp.Call) {
 	layout, size := newLayout(c), 0
 	for layout.more() {
 		field := layout.next(size)
@@ -112,7 +113,7 @@ func structSize(c call.Call) int {
 		}
 		size += field.padding + field.size
 	}
-	return c.Return(lua.LNumber(size))
+	c.Return(lua.Number(size))
 }
 
 func (f field) encode(n float64, raw []byte, bigEndian bool) []byte {

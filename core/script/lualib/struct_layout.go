@@ -3,7 +3,7 @@ package lualib
 import (
 	"math"
 
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
 	"holdfast/core/script/lualib/numeral"
 )
 
@@ -15,7 +15,7 @@ const (
 // A layout reads a format of the struct library. What C leaves to the machine
 // is as on amd64.
 type layout struct {
-	call      call.Call
+	call      interp.Call
 	format    string // what is left of it
 	bigEndian bool
 	alignment int
@@ -49,7 +49,7 @@ func (f field) kind() fieldKind {
 	return controlField
 }
 
-func newLayout(c call.Call) layout {
+func newLayout(c interp.Call) layout {
 	format := c.Text(1)
 	c.Spend(2*len(format), 0)
 	return layout{call: c, format: numeral.BeforeNUL(format), alignment: 1}

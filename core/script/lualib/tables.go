@@ -1,13 +1,11 @@
 package lualib
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
-	"holdfast/core/script/tables"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 )
 
-var tableExports = []call.Export{
+var tableExports = []interp.Export{
 	{Name: "concat", Func: tableConcat},
 	{Name: "foreach", Func: tableForeach},
 	{Name: "foreachi", Func: tableForeachi},
@@ -19,17 +17,13 @@ var tableExports = []call.Export{
 	{Name: "sort", Func: tableSort},
 }
 
-func tableConcat(c call.Call) int {
-	separator := ""
-	if c.Has(2) {
-		separator = c.Text(2)
-	}
-	t := c.Table(1)
-	first, last := c.IntOr(3, 1), c.IntOr(4, tables.Len(t))
+func tableConcat(c interp.Call) {
+	separator, t := c.TextOr(2, ""), c.Table(1)
+	first, last := c.IntOr(3, 1), c.IntOr(4, t.Len())
 	out := c.NewBuffer()
 	for i := first; i <= last; i++ {
 		v := c.At(t, i)
-		text, ok := c.AsText(v)
+		text, ok := c.ToText(v)
 		if !ok {
 			c.Fail("invalid value (%s) at index %d in table for 'concat'", v.Type(), i)
 		}
@@ -38,52 +32,51 @@ func tableConcat(c call.Call) int {
 			out.Add(separator)
 		}
 	}
-	return c.Return(out.Value())
+	c.Return(out.Value())
 }
 
-func tableForeach(c call.Call) int {
+func tableForeach(c interp.Call) {
 	t, visit := c.Table(1), c.Callback(2)
 	for key, v := range c.Pairs(t) {
-		if result := c.Apply(visit, key, v); result != lua.LNil {
-			return c.Return(result)
+		if result := c.Apply(visit, key, v); result != lua.Nil {
+			c.Return(result)
+			return
 		}
 	}
-	return 0
 }
 
-func tableForeachi(c call.Call) int {
+func tableForeachi(c interp.Call) {
 	t, visit := c.Table(1), c.Callback(2)
-	for i := range tables.Len(t) {
-		if result := c.Apply(visit, lua.LNumber(i+1), c.At(t, i+1)); result != lua.LNil {
-			return c.Return(result)
+	for i := range t.Len() {
+		if result := c.Apply(visit, lua.Number(i+1), c.At(t, i+1)); result != lua.Nil {
+			c.Return(result)
+			return
 		}
 	}
-	return 0
 }
 
-func tableGetn(c call.Call) int { return c.Return(lua.LNumber(tables.Len(c.Table(1)))) }
+func tableGetn(c interp.Call) { c.Return(lua.Number(c.Table(1).Len())) }
 
-func tableSetn(c call.Call) int {
+func tableSetn(c interp.Call) {
 	c.Table(1)
 	c.Fail("'setn' is obsolete")
-	return 0
 }
 
-func tableMaxn(c call.Call) int {
-	var highest lua.LNumber
+func tableMaxn(c interp.Call) {
+	var highest lua.Number
 	for key := range c.Pairs(c.Table(1)) {
-		if n, ok := key.(lua.LNumber); ok && n > highest {
+		if n, ok := key.(lua.Number); ok && n > highest {
 			highest = n
 		}
 	}
-	return c.Return(highest)
+	c.Return(highest)
 }
 
-func tableInsert(c call.Call) int {
+func tableInsert(c interp.Call) {
 	t := c.Table(1)
-	end := tables.Len(t) + 1
+	end := t.Len() + 1
 	position := end
-	switch c.L.GetTop() {
+	switch len(c.Args) {
 	case 2:
 	case 3:
 		position = c.Int(2)
@@ -93,21 +86,20 @@ func tableInsert(c call.Call) int {
 	for i := end; i > position; i-- {
 		c.SetAt(t, i, c.At(t, i-1))
 	}
-	c.SetAt(t, position, c.L.Get(-1))
-	return 0
+	c.SetAt(t, position, c.Arg(len(c.Args)))
 }
 
-func tableRemove(c call.Call) int {
+func tableRemove(c interp.Call) {
 	t := c.Table(1)
-	length := tables.Len(t)
+	length := t.Len()
 	position := c.IntOr(2, length)
 	if position < 1 || position > length {
-		return 0
+		return
 	}
 	removed := c.At(t, position)
 	for i := position; i < length; i++ {
 		c.SetAt(t, i, c.At(t, i+1))
 	}
-	c.SetAt(t, length, lua.LNil)
-	return c.Return(removed)
+	c.SetAt(t, length, lua.Nil)
+	c.Return(removed)
 }

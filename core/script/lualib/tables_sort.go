@@ -1,28 +1,25 @@
 package lualib
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
-	"holdfast/core/script/tables"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 )
 
-func tableSort(c call.Call) int {
+func tableSort(c interp.Call) {
 	s := sorter{Call: c, table: c.Table(1)}
 	if c.Has(2) {
 		s.order = c.Callback(2)
 	}
-	s.sort(1, tables.Len(s.table))
-	return 0
+	s.sort(1, s.table.Len())
 }
 
 // A sorter makes the comparisons of Lua 5.1's quicksort in their order, which
 // decides where equal elements end up. Each is charged, so the quadratic worst
 // case ends with the budget.
 type sorter struct {
-	call.Call
-	table *lua.LTable
-	order *lua.LFunction // nil for <
+	interp.Call
+	table *lua.Table
+	order lua.Value // nil for <
 }
 
 func (s *sorter) sort(low, high int) {
@@ -75,7 +72,7 @@ func (s *sorter) checkInside(inside bool) {
 	}
 }
 
-func (s *sorter) at(i int) lua.LValue { return s.At(s.table, i) }
+func (s *sorter) at(i int) lua.Value { return s.At(s.table, i) }
 
 func (s *sorter) putInOrder(i, j int) (swapped bool) {
 	if swapped = s.less(s.at(j), s.at(i)); swapped {
@@ -90,25 +87,10 @@ func (s *sorter) swap(i, j int) {
 	s.SetAt(s.table, j, a)
 }
 
-func (s *sorter) less(a, b lua.LValue) bool {
+func (s *sorter) less(a, b lua.Value) bool {
 	if s.order != nil {
-		return lua.LVAsBool(s.Apply(s.order, a, b))
+		return lua.IsTrue(s.Apply(s.order, a, b))
 	}
 	s.Spend(1, 0)
-	if a.Type() != b.Type() {
-		s.Fail("attempt to compare %s with %s", a.Type(), b.Type())
-	}
-	switch a := a.(type) {
-	case lua.LNumber:
-		return a < b.(lua.LNumber)
-	case lua.LString:
-		b := b.(lua.LString)
-		s.Spend(min(len(a), len(b))/call.BytesPerStep, 0)
-		return a < b
-	}
-	handler := s.MetaField(a, "__lt")
-	if handler.Type() != lua.LTFunction || handler != s.MetaField(b, "__lt") {
-		s.Fail("attempt to compare two %s values", a.Type())
-	}
-	return lua.LVAsBool(s.Apply(handler, a, b))
+	return s.Less(a, b)
 }

@@ -6,14 +6,13 @@ import (
 	"math"
 	"slices"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
 )
 
 // maxDepth bounds the recursion whatever depth a script allows.
-const maxDepth = call.MaxValues / 2
+const maxDepth = interp.MaxValues / 2
 
 // A mode is an index into modeNames.
 type mode int
@@ -44,20 +43,22 @@ var defaults = settings{
 }
 
 // A Codec is the state behind one copy of the library.
-type Codec struct {
-	settings
-	null *lua.LUserData
-}
+type Codec struct{ settings }
 
 // NewCodec returns a Codec with the default settings.
-func NewCodec() *Codec { return &Codec{defaults, &lua.LUserData{Metatable: lua.LNil}} }
+func NewCodec() *Codec { return &Codec{defaults} }
+
+// A nullValue is cjson.null.
+type nullValue struct{}
+
+func (nullValue) Type() lua.Type { return lua.TypeUserData }
 
 // Reset goes back to the default settings.
 func (j *Codec) Reset() { j.settings = defaults }
 
 // Library makes the table that scripts know as cjson.
-func (j *Codec) Library(c call.Call) *lua.LTable {
-	library := c.Library([]call.Export{
+func (j *Codec) Library(m *interp.Machine) *lua.Table {
+	library := m.Library([]interp.Export{
 		{Name: "decode", Func: j.decode},
 		{Name: "decode_invalid_numbers", Func: modeSetter(&j.decodeInvalid, on)},
 		{Name: "decode_max_depth", Func: integerSetter(&j.decodeDepth, math.MaxInt32)},
@@ -69,46 +70,46 @@ func (j *Codec) Library(c call.Call) *lua.LTable {
 		{Name: "encode_sparse_array", Func: j.setSparse},
 		{Name: "new", Func: j.another},
 	})
-	library.RawSetString("null", j.null)
-	library.RawSetString("_NAME", lua.LString("cjson"))
-	library.RawSetString("_VERSION", lua.LString("2.1.0"))
+	library.Define("null", nullValue{})
+	library.Define("_NAME", lua.String("cjson"))
+	library.Define("_VERSION", lua.String("2.1.0"))
 	return library
 }
 
-func (j *Codec) another(c call.Call) int {
-	c.Spend(250, 32*call.FunctionBytes)
-	return c.Return((&Codec{defaults, j.null}).Library(c))
+func (j *Codec) another(c interp.Call) {
+	c.Spend(100, 1024) // for the Codec and the constants
+	c.Return(NewCodec().Library(c.Machine))
 }
 
-func (j *Codec) setSparse(c call.Call) int {
+func (j *Codec) setSparse(c interp.Call) {
 	checkAtMost(c, 3)
-	return c.Return(
+	c.Return(
 		setMode(c, 1, &j.sparseConvert, on),
 		setInteger(c, 2, &j.sparseRatio, 0, math.MaxInt32),
 		setInteger(c, 3, &j.sparseSafe, 0, math.MaxInt32))
 }
 
-func modeSetter(setting *mode, highest mode) call.Func {
-	return func(c call.Call) int {
+func modeSetter(setting *mode, highest mode) interp.Func {
+	return func(c interp.Call) {
 		checkAtMost(c, 1)
-		return c.Return(setMode(c, 1, setting, highest))
+		c.Return(setMode(c, 1, setting, highest))
 	}
 }
 
-func integerSetter(setting *int, highest int) call.Func {
-	return func(c call.Call) int {
+func integerSetter(setting *int, highest int) interp.Func {
+	return func(c interp.Call) {
 		checkAtMost(c, 1)
-		return c.Return(setInteger(c, 1, setting, 1, highest))
+		c.Return(setInteger(c, 1, setting, 1, highest))
 	}
 }
 
 // setMode applies argument n, if there is one, and returns the setting.
-func setMode(c call.Call, n int, setting *mode, highest mode) lua.LValue {
-	switch c.L.Get(n) {
-	case lua.LNil:
-	case lua.LFalse:
+func setMode(c interp.Call, n int, setting *mode, highest mode) lua.Value {
+	switch c.Arg(n) {
+	case lua.Nil:
+	case lua.False:
 		*setting = off
-	case lua.LTrue:
+	case lua.True:
 		*setting = on
 	default:
 		name := numeral.BeforeNUL(c.Text(n))
@@ -119,29 +120,29 @@ func setMode(c call.Call, n int, setting *mode, highest mode) lua.LValue {
 		*setting = mode(i)
 	}
 	if *setting == asNull {
-		return lua.LString(modeNames[asNull])
+		return lua.String(modeNames[asNull])
 	}
-	return lua.LBool(*setting == on)
+	return lua.Bool(*setting == on)
 }
 
 // setInteger is like setMode. Redis blames the first argument, whatever n is.
-func setInteger(c call.Call, n int, setting *int, lowest, highest int) lua.LValue {
+func setInteger(c interp.Call, n int, setting *int, lowest, highest int) lua.Value {
 	value := c.IntOr(n, *setting)
 	if value < lowest || value > highest {
 		c.FailArgument(1, fmt.Sprintf("expected integer between %d and %d", lowest, highest))
 	}
 	*setting = value
-	return lua.LNumber(value)
+	return lua.Number(value)
 }
 
-func checkAtMost(c call.Call, arguments int) {
-	if c.L.GetTop() > arguments {
+func checkAtMost(c interp.Call, arguments int) {
+	if len(c.Args) > arguments {
 		c.FailArgument(arguments+1, "found too many arguments")
 	}
 }
 
-func checkOneArgument(c call.Call) {
-	if c.L.GetTop() != 1 {
+func checkOneArgument(c interp.Call) {
+	if len(c.Args) != 1 {
 		c.FailArgument(1, "expected 1 argument")
 	}
 }

@@ -1,21 +1,19 @@
 package cjson
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
-	"holdfast/core/script/tables"
 )
 
 type decoder struct {
 	*Codec
-	call   call.Call
+	call   interp.Call
 	input  string
 	offset int
 }
 
-func (j *Codec) decode(c call.Call) int {
+func (j *Codec) decode(c interp.Call) {
 	checkOneArgument(c)
 	input := c.Text(1)
 	if len(input) >= 2 && (input[0] == 0 || input[1] == 0) {
@@ -25,7 +23,7 @@ func (j *Codec) decode(c call.Call) int {
 	d := decoder{Codec: j, call: c, input: numeral.BeforeNUL(input)}
 	v := d.value(d.next(), 0)
 	d.expect(d.next(), endOfInput, "the end")
-	return c.Return(v)
+	c.Return(v)
 }
 
 func (d *decoder) expect(t token, wanted kind, description string) {
@@ -39,7 +37,7 @@ func (d *decoder) unexpected(t token, description string) {
 }
 
 // value reads the value that starts with t.
-func (d *decoder) value(t token, depth int) lua.LValue {
+func (d *decoder) value(t token, depth int) lua.Value {
 	if t.value != nil {
 		return t.value
 	}
@@ -49,19 +47,20 @@ func (d *decoder) value(t token, depth int) lua.LValue {
 	if depth++; depth > min(d.decodeDepth, maxDepth) {
 		d.call.Fail("Found too many nested data structures (%d) at character %d", depth, d.offset)
 	}
+	d.call.Descend(depth)
 	if t.kind == objectBegin {
 		return d.object(depth)
 	}
 	return d.array(depth)
 }
 
-func (d *decoder) array(depth int) lua.LValue {
+func (d *decoder) array(depth int) lua.Value {
 	array, t := d.call.NewTable(), d.next()
 	if t.kind == arrayEnd {
 		return array
 	}
 	for {
-		tables.Append(d.call.Meter, array, d.value(t, depth))
+		array.Append(d.call.Machine, d.value(t, depth))
 		if t = d.next(); t.kind == arrayEnd {
 			return array
 		}
@@ -70,7 +69,7 @@ func (d *decoder) array(depth int) lua.LValue {
 	}
 }
 
-func (d *decoder) object(depth int) lua.LValue {
+func (d *decoder) object(depth int) lua.Value {
 	object, t := d.call.NewTable(), d.next()
 	if t.kind == objectEnd {
 		return object
@@ -78,7 +77,7 @@ func (d *decoder) object(depth int) lua.LValue {
 	for {
 		d.expect(t, text, "object key string")
 		d.expect(d.next(), colon, "colon")
-		d.call.Set(object, t.value, d.value(d.next(), depth))
+		d.call.RawSet(object, t.value, d.value(d.next(), depth))
 		if t = d.next(); t.kind == objectEnd {
 			return object
 		}

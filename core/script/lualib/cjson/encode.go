@@ -3,10 +3,10 @@ package cjson
 import (
 	"fmt"
 	"math"
+	"strconv"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
 )
 
@@ -27,40 +27,41 @@ var escapes = func() (escapes [256]string) {
 
 type encoder struct {
 	*Codec
-	call call.Call
-	out  call.Buffer
+	call interp.Call
+	out  interp.Buffer
 }
 
-func (j *Codec) encode(c call.Call) int {
+func (j *Codec) encode(c interp.Call) {
 	checkOneArgument(c)
 	e := encoder{j, c, c.NewBuffer()}
-	e.value(c.L.Get(1), 0)
-	return c.Return(e.out.Value())
+	e.value(c.Arg(1), 0)
+	c.Return(e.out.Value())
 }
 
-func (e *encoder) refuse(v lua.LValue, reason string) {
+func (e *encoder) refuse(v lua.Value, reason string) {
 	e.call.Fail("Cannot serialise %s: %s", v.Type(), reason)
 }
 
-func (e *encoder) value(v lua.LValue, depth int) {
+func (e *encoder) value(v lua.Value, depth int) {
 	switch v := v.(type) {
-	case lua.LString:
+	case lua.String:
 		e.text(string(v))
-	case lua.LNumber:
+	case lua.Number:
 		e.number(v)
-	case lua.LBool:
-		e.out.Add(v.String())
-	case *lua.LTable:
+	case lua.Bool:
+		e.out.Add(strconv.FormatBool(bool(v)))
+	case *lua.Table:
 		if depth++; depth > min(e.encodeDepth, maxDepth) {
 			e.call.Fail("Cannot serialise, excessive nesting (%d)", depth)
 		}
+		e.call.Descend(depth)
 		if length := e.arrayLength(v); length > 0 {
 			e.array(v, length, depth)
 		} else {
 			e.object(v, depth)
 		}
 	default:
-		if v != lua.LNil && v != lua.LValue(e.null) {
+		if v != lua.Nil && v != (nullValue{}) {
 			e.refuse(v, "type not supported")
 		}
 		e.out.Add("null")
@@ -73,7 +74,7 @@ func (e *encoder) text(s string) {
 	e.out.Add(`"`)
 }
 
-func (e *encoder) number(n lua.LNumber) {
+func (e *encoder) number(n lua.Number) {
 	f := float64(n)
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		switch e.encodeInvalid {
@@ -89,11 +90,11 @@ func (e *encoder) number(n lua.LNumber) {
 }
 
 // arrayLength is 0 for a table that is to be an object.
-func (e *encoder) arrayLength(t *lua.LTable) int {
+func (e *encoder) arrayLength(t *lua.Table) int {
 	highest, count := 0, 0
 	for key := range e.call.Pairs(t) {
-		n, _ := key.(lua.LNumber)
-		if n < 1 || n > math.MaxInt32 || n != lua.LNumber(int(n)) {
+		n, _ := key.(lua.Number)
+		if n < 1 || n > math.MaxInt32 || n != lua.Number(int(n)) {
 			return 0
 		}
 		highest, count = max(highest, int(n)), count+1
@@ -107,7 +108,7 @@ func (e *encoder) arrayLength(t *lua.LTable) int {
 	return highest
 }
 
-func (e *encoder) array(t *lua.LTable, length, depth int) {
+func (e *encoder) array(t *lua.Table, length, depth int) {
 	e.out.Add("[")
 	for i := range length {
 		if i > 0 {
@@ -118,7 +119,7 @@ func (e *encoder) array(t *lua.LTable, length, depth int) {
 	e.out.Add("]")
 }
 
-func (e *encoder) object(t *lua.LTable, depth int) {
+func (e *encoder) object(t *lua.Table, depth int) {
 	e.out.Add("{")
 	empty := e.out.Len()
 	for key, v := range e.call.Pairs(t) {
@@ -126,9 +127,9 @@ func (e *encoder) object(t *lua.LTable, depth int) {
 			e.out.Add(",")
 		}
 		switch key := key.(type) {
-		case lua.LString:
+		case lua.String:
 			e.text(string(key))
-		case lua.LNumber:
+		case lua.Number:
 			e.out.Add(`"`)
 			e.number(key)
 			e.out.Add(`"`)

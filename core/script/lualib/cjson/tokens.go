@@ -6,8 +6,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	lua "github.com/yuin/gopher-lua"
-
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
 )
 
@@ -39,7 +38,7 @@ var punctuation = [256]kind{'{': objectBegin, '}': objectEnd, '[': arrayBegin, '
 type token struct {
 	kind   kind
 	offset int
-	value  lua.LValue // nil unless the token is a whole value
+	value  lua.Value // nil unless the token is a whole value
 }
 
 func (d *decoder) next() token {
@@ -55,17 +54,17 @@ func (d *decoder) next() token {
 	case rest[0] == '"':
 		return d.text()
 	case strings.HasPrefix(rest, "true"):
-		return d.take(boolean, len("true"), lua.LTrue)
+		return d.take(boolean, len("true"), lua.True)
 	case strings.HasPrefix(rest, "false"):
-		return d.take(boolean, len("false"), lua.LFalse)
+		return d.take(boolean, len("false"), lua.False)
 	case strings.HasPrefix(rest, "null"):
-		return d.take(null, len("null"), d.null)
+		return d.take(null, len("null"), nullValue{})
 	default:
 		return d.number(rest)
 	}
 }
 
-func (d *decoder) take(k kind, length int, value lua.LValue) token {
+func (d *decoder) take(k kind, length int, value lua.Value) token {
 	d.offset += length
 	return token{k, d.offset - length, value}
 }
@@ -82,7 +81,7 @@ func (d *decoder) number(rest string) token {
 	if !ok || extended && d.decodeInvalid == off {
 		return d.take(badNumber, 0, nil)
 	}
-	return d.take(number, len(spelling), lua.LNumber(f))
+	return d.take(number, len(spelling), lua.Number(f))
 }
 
 // isExtendedNumber reports whether s starts like a number of C's that JSON lacks.
@@ -113,7 +112,7 @@ func (d *decoder) text() token {
 		if rest[0] == '"' {
 			d.offset++
 			if unescaped.Len() == 0 {
-				return token{text, start, lua.LString(plain)}
+				return token{text, start, lua.String(plain)}
 			}
 			unescaped.Add(plain)
 			return token{text, start, unescaped.Value()}

@@ -3,9 +3,8 @@
 package cmsgpack
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 )
 
 // The first bytes of values. A fix tag holds a small count in its low bits. The
@@ -28,14 +27,14 @@ const (
 )
 
 // Library makes the table that scripts know as cmsgpack.
-func Library(c call.Call) *lua.LTable {
-	library := c.Library([]call.Export{
+func Library(m *interp.Machine) *lua.Table {
+	library := m.Library([]interp.Export{
 		{Name: "pack", Func: pack},
-		{Name: "unpack", Func: func(c call.Call) int { return unpack(c, 0, 0) }},
-		{Name: "unpack_limit", Func: func(c call.Call) int { return unpack(c, c.Int(2), c.IntOr(3, 0)) }},
-		{Name: "unpack_one", Func: func(c call.Call) int { return unpack(c, 1, c.IntOr(2, 0)) }},
+		{Name: "unpack", Func: func(c interp.Call) { unpack(c, 0, 0) }},
+		{Name: "unpack_limit", Func: func(c interp.Call) { unpack(c, c.Int(2), c.IntOr(3, 0)) }},
+		{Name: "unpack_one", Func: func(c interp.Call) { unpack(c, 1, c.IntOr(2, 0)) }},
 	})
-	library.RawSetString("_NAME", lua.LString("cmsgpack"))
-	library.RawSetString("_VERSION", lua.LString("lua-cmsgpack 0.4.0"))
+	library.Define("_NAME", lua.String("cmsgpack"))
+	library.Define("_VERSION", lua.String("lua-cmsgpack 0.4.0"))
 	return library
 }

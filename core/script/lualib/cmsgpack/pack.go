@@ -4,9 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
 )
 
@@ -14,39 +13,39 @@ import (
 const maxNesting = 16
 
 type packer struct {
-	call call.Call
-	out  call.Buffer
+	call interp.Call
+	out  interp.Buffer
 }
 
-func pack(c call.Call) int {
-	if c.L.GetTop() == 0 {
+func pack(c interp.Call) {
+	if len(c.Args) == 0 {
 		c.FailArgument(0, "MessagePack pack needs input.")
 	}
 	p := packer{c, c.NewBuffer()}
-	for n := 1; n <= c.L.GetTop(); n++ {
-		p.value(c.L.Get(n), 0)
+	for n := 1; n <= len(c.Args); n++ {
+		p.value(c.Arg(n), 0)
 	}
-	return c.Return(p.out.Value())
+	c.Return(p.out.Value())
 }
 
-func (p *packer) value(v lua.LValue, depth int) {
+func (p *packer) value(v lua.Value, depth int) {
 	switch v := v.(type) {
-	case lua.LBool:
+	case lua.Bool:
 		if v {
 			p.out.AddBytes(tagTrue)
 		} else {
 			p.out.AddBytes(tagFalse)
 		}
-	case lua.LNumber:
+	case lua.Number:
 		p.number(float64(v))
-	case lua.LString:
+	case lua.String:
 		if len(v) < tagNil-tagFixText {
 			p.out.AddBytes(tagFixText | byte(len(v)))
 		} else {
 			p.unsigned(tagText8, 1, uint64(len(v)))
 		}
 		p.out.Add(string(v))
-	case *lua.LTable:
+	case *lua.Table:
 		if depth == maxNesting {
 			p.out.AddBytes(tagNil)
 		} else {
@@ -93,10 +92,10 @@ func (p *packer) tagged(tag byte, width int, n uint64) {
 }
 
 // table packs t as an array if its keys are 1 to n, and otherwise as a map.
-func (p *packer) table(t *lua.LTable, depth int) {
+func (p *packer) table(t *lua.Table, depth int) {
 	count, highest := 0, 0.0
 	for key := range p.call.Pairs(t) {
-		n, _ := key.(lua.LNumber)
+		n, _ := key.(lua.Number)
 		index := float64(n)
 		if index < 1 || index != math.Trunc(index) {
 			index = math.Inf(1)

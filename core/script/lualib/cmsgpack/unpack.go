@@ -3,22 +3,21 @@ package cmsgpack
 import (
 	"math"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 )
 
 // maxDepth bounds the recursion about where Redis runs out of stack.
-const maxDepth = call.MaxValues / 2
+const maxDepth = interp.MaxValues / 2
 
 type unpacker struct {
-	call call.Call
+	call interp.Call
 	rest string
 }
 
 // unpack returns the offset of what is left, or -1, and then up to limit values.
 // If limit and offset are both 0, it returns all values and nothing else.
-func unpack(c call.Call, limit, offset int) int {
+func unpack(c interp.Call, limit, offset int) {
 	input := c.Text(1)
 	switch {
 	case offset < 0 || limit < 0:
@@ -28,23 +27,22 @@ func unpack(c call.Call, limit, offset int) int {
 		c.Fail("Start offset %d greater than input length %d.", offset, len(input))
 	}
 	all := limit == 0 && offset == 0
-	c.L.SetTop(0)
 	u := unpacker{c, input[offset:]}
-	for u.rest != "" && (all || c.L.GetTop() < limit) {
-		if c.L.GetTop()+1 >= call.MaxValues {
+	var values []lua.Value
+	for u.rest != "" && (all || len(values) < limit) {
+		if len(values)+1 >= interp.MaxValues {
 			c.Fail("stack overflow (too many return values at once; use unpack_one or unpack_limit instead.)")
 		}
-		c.L.Push(u.value(0))
+		values = append(values, u.value(0))
 	}
 	if !all {
 		next := len(input) - len(u.rest)
 		if u.rest == "" {
 			next = -1
 		}
-		c.Spend(c.L.GetTop(), 0)
-		c.L.Insert(lua.LNumber(next), 1)
+		c.Push(lua.Number(next))
 	}
-	return c.L.GetTop()
+	c.Return(values...)
 }
 
 func (u *unpacker) take(size int) string {
@@ -64,36 +62,36 @@ func (u *unpacker) integer(width int) (n int) {
 	return n
 }
 
-func (u *unpacker) value(depth int) lua.LValue {
+func (u *unpacker) value(depth int) lua.Value {
 	u.call.Spend(3, 0)
 	tag := u.integer(1)
 	switch {
 	case tag < tagFixMap || tag >= tagFixNegative:
-		return lua.LNumber(int8(tag))
+		return lua.Number(int8(tag))
 	case tag < tagFixArray:
 		return u.pairs(tag-tagFixMap, depth+1)
 	case tag < tagFixText:
 		return u.array(tag-tagFixArray, depth+1)
 	case tag < tagNil:
-		return lua.LString(u.take(tag - tagFixText))
+		return lua.String(u.take(tag - tagFixText))
 	}
 	switch tag {
 	case tagNil:
-		return lua.LNil
+		return lua.Nil
 	case tagFalse, tagTrue:
-		return lua.LBool(tag == tagTrue)
+		return lua.Bool(tag == tagTrue)
 	case tagFloat32:
-		return lua.LNumber(math.Float32frombits(uint32(u.integer(4))))
+		return lua.Number(math.Float32frombits(uint32(u.integer(4))))
 	case tagFloat64:
-		return lua.LNumber(math.Float64frombits(uint64(u.integer(8))))
+		return lua.Number(math.Float64frombits(uint64(u.integer(8))))
 	case tagUint8, tagUint8 + 1, tagUint8 + 2, tagUint8 + 3:
-		return lua.LNumber(u.integer(1 << (tag - tagUint8)))
+		return lua.Number(u.integer(1 << (tag - tagUint8)))
 	case tagInt8, tagInt8 + 1, tagInt8 + 2, tagInt8 + 3:
 		width := 1 << (tag - tagInt8)
 		unused := 64 - 8*width
-		return lua.LNumber(u.integer(width) << unused >> unused)
+		return lua.Number(u.integer(width) << unused >> unused)
 	case tagText8, tagText8 + 1, tagText8 + 2:
-		return lua.LString(u.take(u.integer(1 << (tag - tagText8))))
+		return lua.String(u.take(u.integer(1 << (tag - tagText8))))
 	case tagArray16, tagArray16 + 1:
 		return u.array(u.integer(2<<(tag-tagArray16)), depth+1)
 	case tagMap16, tagMap16 + 1:
@@ -107,10 +105,11 @@ func (u *unpacker) checkDepth(depth int) {
 	if depth > maxDepth {
 		u.call.Fail("stack overflow (in function mp_decode_to_lua_array)")
 	}
+	u.call.Descend(depth)
 }
 
 // array makes no room in advance, since count is only a claim.
-func (u *unpacker) array(count, depth int) lua.LValue {
+func (u *unpacker) array(count, depth int) lua.Value {
 	u.checkDepth(depth)
 	t := u.call.NewTable()
 	for i := range count {
@@ -119,11 +118,11 @@ func (u *unpacker) array(count, depth int) lua.LValue {
 	return t
 }
 
-func (u *unpacker) pairs(count, depth int) lua.LValue {
+func (u *unpacker) pairs(count, depth int) lua.Value {
 	u.checkDepth(depth)
 	t := u.call.NewTable()
 	for range count {
-		u.call.Set(t, u.value(depth), u.value(depth))
+		u.call.RawSet(t, u.value(depth), u.value(depth))
 	}
 	return t
 }

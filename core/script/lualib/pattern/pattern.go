@@ -7,9 +7,8 @@ package pattern
 import (
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/lualib/call"
+	"holdfast/core/script/interp"
+	"holdfast/core/script/lua"
 	"holdfast/core/script/lualib/numeral"
 )
 
@@ -35,7 +34,7 @@ type capture struct{ start, length int }
 
 // A Matcher applies one pattern to one subject. Offsets count from 0.
 type Matcher struct {
-	call             call.Call
+	call             interp.Call
 	subject, pattern string
 	ticks            int // not yet paid for
 
@@ -45,8 +44,8 @@ type Matcher struct {
 }
 
 // New returns a Matcher. The pattern ends at a NUL, and a leading ^ is no anchor.
-func New(c call.Call, subject, pattern string) Matcher {
-	c.Spend(2+len(pattern)/call.BytesPerStep, 0)
+func New(c interp.Call, subject, pattern string) Matcher {
+	c.Spend(2+len(pattern)/interp.BytesPerStep, 0)
 	return Matcher{call: c, subject: subject, pattern: numeral.BeforeNUL(pattern)}
 }
 
@@ -68,22 +67,22 @@ func (m *Matcher) Captured() int { return m.captured }
 
 // Capture returns a capture of the last match, counted from 0. If the pattern
 // has none, the whole match stands for the first.
-func (m *Matcher) Capture(i int) lua.LValue {
+func (m *Matcher) Capture(i int) lua.Value {
 	m.call.Spend(2, 0)
 	if i >= m.captured {
 		if i > 0 {
 			m.fail("invalid capture index")
 		}
-		return lua.LString(m.subject[m.start:m.end])
+		return lua.String(m.subject[m.start:m.end])
 	}
 	c := m.captures[i]
 	switch c.length {
 	case unfinished:
 		m.fail("unfinished capture")
 	case position:
-		return lua.LNumber(c.start + 1)
+		return lua.Number(c.start + 1)
 	}
-	return lua.LString(m.subject[c.start : c.start+c.length])
+	return lua.String(m.subject[c.start : c.start+c.length])
 }
 
 func (m *Matcher) tick(n int) {
@@ -108,6 +107,7 @@ func (m *Matcher) match(s, p, depth int) int {
 	if depth > maxDepth {
 		m.fail("pattern too complex")
 	}
+	m.call.Descend(depth)
 	for s != noMatch {
 		m.tick(3)
 		first, second := byteAt(m.pattern, p), byteAt(m.pattern, p+1)
@@ -214,7 +214,7 @@ func (m *Matcher) again(s, i int) int {
 	if c.length == position {
 		return noMatch
 	}
-	m.tick(c.length * ticksPerStep / call.BytesPerStep)
+	m.tick(c.length * ticksPerStep / interp.BytesPerStep)
 	if !strings.HasPrefix(m.subject[s:], m.subject[c.start:c.start+c.length]) {
 		return noMatch
 	}

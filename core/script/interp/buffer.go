@@ -1,21 +1,19 @@
-package call
+package interp
 
 import (
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"holdfast/core/script/tables"
+	"holdfast/core/script/lua"
 )
 
 // A Buffer builds a string whose length is not known beforehand.
 type Buffer struct {
-	meter tables.Meter
+	meter *Machine
 	text  strings.Builder
 }
 
 // NewBuffer returns an empty Buffer, which must not be copied once written to.
-func (c Call) NewBuffer() Buffer { return Buffer{meter: c.Meter} }
+func (m *Machine) NewBuffer() Buffer { return Buffer{meter: m} }
 
 // grow charges twice for each byte, because the room doubles.
 func (b *Buffer) grow(n int) {
@@ -53,4 +51,4 @@ func (b *Buffer) AddEscaped(s string, escapes *[256]string) {
 func (b *Buffer) Len() int { return b.text.Len() }
 
 // Value is the string so far.
-func (b *Buffer) Value() lua.LString { return lua.LString(b.text.String()) }
+func (b *Buffer) Value() lua.String { return lua.String(b.text.String()) }
