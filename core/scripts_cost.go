@@ -18,6 +18,7 @@ import (
 const (
 	stepsPerName    = 32
 	stepsPerMessage = 128
+	stepsPerClaim   = 640 // XAUTOCLAIM looks at ten entries for each that it may take
 )
 
 // stepsOverData estimates, before a command runs, the most that it could have to go through.
@@ -33,6 +34,10 @@ func stepsOverData(v *store.View, c chain, args []string) int {
 		return sizeOf(v, args[1]) / 16
 	case "xpending", "xinfo|consumers", "xinfo|groups", "xinfo|stream":
 		return totalSizeOf(v, args[1:min(len(args), 3)]) / 256
+	case "xautoclaim":
+		a, _ := parseAutoClaim(args, v.Now())
+		size := sizeOf(v, args[1])
+		return min(size, stepsPerClaim*int(min(a.count, int64(size))))
 	case "sinter", "sintercard", "sinterstore", "zinter", "zintercard", "zinterstore":
 		return smallestSizeOf(v, inputsOf(spec, args)) * len(args)
 	case "sunion", "sunionstore", "sdiff", "sdiffstore", "zunion", "zunionstore", "zdiff", "zdiffstore":

@@ -59,12 +59,15 @@ func TestAScriptPaysForTheDataThatItsCommandsGoThrough(t *testing.T) {
 	s.fill("SADD set2", size, once)
 	for i := range size {
 		s.do(fmt.Sprintf("SEQ.NEXT n%d", i))
+		s.do("XADD stream * f v")
 	}
+	s.do("XGROUP CREATE stream g 0")
+	s.do("XREADGROUP GROUP g c STREAMS stream >")
 	for _, line := range []string{
 		"LREM list 0 none", "LPOS list none", "LINSERT list BEFORE none x", "SINTERCARD 2 set set2", "SDIFF set set2",
 		"SUNIONSTORE to set", "ZUNIONSTORE to 1 zset", "ZRANGESTORE to zset 0 -1", "SORT list LIMIT 0 1", "KEYS none",
 		"SCAN 0 MATCH none COUNT 50000", "SSCAN set 0 MATCH none COUNT 50000", "BITCOUNT text", "BITPOS text 1 0 -1",
-		"SEQ.LIST none", "LOCK.GUARD none 1 LPOS list none",
+		"SEQ.LIST none", "LOCK.GUARD none 1 LPOS list none", "XAUTOCLAIM stream g c 999999 0 COUNT 50000",
 	} {
 		args := slices.Concat([]string{"EVAL", "redis.pcall(unpack(ARGV))", "0"}, strings.Fields(line))
 		s.stepsOf(args...)

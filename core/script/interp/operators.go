@@ -195,7 +195,7 @@ func (m *Machine) less(a, b Value, orEqual bool) bool {
 	if a.Type() != b.Type() {
 		m.Fail("attempt to compare %s with %s", a.Type(), b.Type())
 	}
-	holds, found := false, false
+	var holds, found bool
 	if !orEqual {
 		holds, found = m.compareBy("__lt", a, b)
 	} else if holds, found = m.compareBy("__le", a, b); !found {
