@@ -124,6 +124,12 @@ func TestImportFromALiveRedis(t *testing.T) {
 		requireSame(t, holdfast.contents(), redis.contents())
 	}
 
+	// The connection that lists the keys is closed, as by Redis's timeout.
+	const many = `redis.call('SELECT', 2) for i = 1, 1200 do redis.call('SET', i, i) end`
+	if tally, seen, err := copyWith(t.Context(), many, before("SCAN", func(count int) bool { return count != 2 }), untouched); err != nil || seen != "" || tally.Keys != 1200 {
+		t.Errorf("after the loss of an idle connection: %+v, %q, %v", tally, seen, err)
+	}
+
 	// The draft goes, as it would if the copy were suspended for long.
 	flush := before("LRANGE", func(count int) bool { return count != 2 || holdfast.do("FLUSHALL").Text == "OK" })
 	if _, seen, err := copyWith(t.Context(), list, flush, untouched); err != nil || !strings.Contains(seen, "its draft") {
@@ -159,4 +165,18 @@ func TestImportFromALiveRedis(t *testing.T) {
 	if left := holdfast.do("PTTL", drafts[0].Text).Int; left <= 0 || left > (10*time.Minute).Milliseconds() {
 		t.Errorf("the draft has a TTL of %d ms", left)
 	}
+}
+
+func TestCopyGoesOnPastAnElementThatIsTooLarge(t *testing.T) {
+	t.Parallel()
+	source := startRedis(t)
+	source.run("SELECT 2\nRPUSH small a\nSET text b")
+	source.do("RPUSH", "large", strings.Repeat("x", 2<<20))
+	small := harness.Start(t, 1, "--memory", "128mb").Nodes[0]
+	source.do("RPUSH", "huge", strings.Repeat("x", 12<<20))
+	expectRun(t, []string{"import", source.url(), "--addr", small.Addr}, 1,
+		`Not copied: key "huge" of database 2`, "the request exceeds the limit", "Copied 3 keys")
+	holdfast := storeOf(t, small)
+	holdfast.do("SELECT", "2")
+	holdfast.expect("DBSIZE", "(integer) 3")
 }

@@ -20,6 +20,7 @@ type command = []string
 // A link is a connection that pipelines. Its errors name the server.
 type link struct {
 	name    string
+	dial    func(context.Context) (*client.Conn, error)
 	conn    *client.Conn
 	timeout time.Duration
 	db      int
@@ -34,10 +35,31 @@ var errChanged = errors.New("it kept changing while it was read: stop its writer
 
 func connect(ctx context.Context, s Server, timeout time.Duration) (*link, error) {
 	conn, err := s.Dial(ctx)
-	return &link{name: s.Name, conn: conn, timeout: timeout}, err
+	return &link{name: s.Name, dial: s.Dial, conn: conn, timeout: timeout}, err
 }
 
 func (l *link) close() { _ = l.conn.Close() }
+
+// reconnect gives the link a new connection, to the same database.
+func (l *link) reconnect(ctx context.Context) error {
+	l.close()
+	conn, err := l.dial(ctx)
+	if err != nil {
+		return err
+	}
+	db := l.db
+	l.conn, l.db = conn, 0
+	return l.use(ctx, db)
+}
+
+// A cutOff is a server's last word on a request that is too large for it.
+// It has not read the commands from that one on.
+type cutOff struct {
+	at      int
+	refusal refusal
+}
+
+func (c cutOff) Error() string { return c.refusal.Error() }
 
 // ask returns a reply for each command, which may be an error reply. After an
 // error of its own the link is of no more use.
@@ -60,6 +82,10 @@ func (l *link) ask(ctx context.Context, commands ...command) ([]client.Value, er
 		if err != nil && (reply.Kind != client.KindError || slices.Contains(outages, client.Error(reply.Text).Code())) {
 			l.close()
 			return nil, fmt.Errorf("%s: %w", l.name, cmp.Or(context.Cause(ctx), err))
+		}
+		if err != nil && strings.HasPrefix(reply.Text, "ERR Protocol error") {
+			l.close()
+			return nil, cutOff{i, refusal{l.name, commands[i][0], client.Error(reply.Text)}}
 		}
 		replies[i] = reply
 		watchdog.Reset(l.timeout)
@@ -115,6 +141,9 @@ func (l *link) transact(ctx context.Context, steps ...*step) error {
 		commands = append(commands, s.commands...)
 	}
 	replies, err := l.ask(ctx, append(commands, command{"EXEC"})...)
+	if cut, ok := errors.AsType[cutOff](err); ok && 0 < cut.at && cut.at < len(commands) {
+		return l.transactWithout(ctx, cut, steps)
+	}
 	if err != nil {
 		return err
 	}
@@ -146,6 +175,20 @@ func (l *link) transact(ctx context.Context, steps ...*step) error {
 		return l.transact(ctx, accepted...) // none of them has run
 	}
 	return nil
+}
+
+// transactWithout refuses the step at which a transaction was cut off, before its EXEC, and runs the others.
+func (l *link) transactWithout(ctx context.Context, cut cutOff, steps []*step) error {
+	sent := 0
+	culprit := slices.IndexFunc(steps, func(s *step) bool {
+		sent += len(s.commands)
+		return sent >= cut.at // MULTI came first
+	})
+	steps[culprit].refused = cut.refusal
+	if err := l.reconnect(ctx); err != nil {
+		return err
+	}
+	return l.transact(ctx, slices.Concat(steps[:culprit], steps[culprit+1:])...)
 }
 
 // A refusal is an error reply, after which the link can go on.

@@ -188,12 +188,13 @@ func (r *run) copyKeys(ctx context.Context, routes []Route) error {
 }
 
 func (r *run) scan(ctx context.Context, route Route, batches chan<- batch) error {
-	if err := r.source.use(ctx, route.From); err != nil {
-		return err
-	}
 	var seen recentNames
 	for cursor := "0"; ; {
-		page, err := r.source.do(ctx, "SCAN", cursor, "COUNT", strconv.Itoa(batchKeys))
+		page, err := r.scanPage(ctx, route.From, cursor)
+		// Redis closes a connection that idles while the workers copy large keys.
+		if err != nil && !isRefusal(err) && r.source.reconnect(ctx) == nil {
+			page, err = r.scanPage(ctx, route.From, cursor)
+		}
 		if err != nil {
 			return err
 		}
@@ -208,6 +209,13 @@ func (r *run) scan(ctx context.Context, route Route, batches chan<- batch) error
 			return nil
 		}
 	}
+}
+
+func (r *run) scanPage(ctx context.Context, db int, cursor string) (client.Value, error) {
+	if err := r.source.use(ctx, db); err != nil {
+		return client.Value{}, err
+	}
+	return r.source.do(ctx, "SCAN", cursor, "COUNT", strconv.Itoa(batchKeys))
 }
 
 // record changes the tally, or calls the Observer.
