@@ -89,14 +89,19 @@ func TestAddrReplacesItsDefault(t *testing.T) {
 	}
 }
 
-func TestOperationsPageListsEveryFlag(t *testing.T) {
-	page, err := os.ReadFile("../../docs/operations.md")
-	if err != nil {
-		t.Fatal(err)
+func TestTheDocsListEveryFlag(t *testing.T) {
+	read := func(page string) string {
+		text, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
 	}
+	operations, migration := read("operations.md"), read("migration.md")
+	ownPages := map[string]string{"import": migration, "export": migration}
 	for _, command := range newParser(&commandLine{}).Model.Children {
 		for _, flag := range command.Flags {
-			if !flag.Hidden && !strings.Contains(string(page), "`--"+flag.Name) {
+			if !flag.Hidden && !strings.Contains(operations+ownPages[command.Name], "`--"+flag.Name) {
 				t.Errorf("docs/operations.md lacks %s --%s", command.Name, flag.Name)
 			}
 		}
