@@ -52,14 +52,14 @@ func (l *link) reconnect(ctx context.Context) error {
 	return l.use(ctx, db)
 }
 
-// A cutOff is a server's last word on a request that is too large for it.
+// A cutOffError is a server's last word on a request that is too large for it.
 // It has not read the commands from that one on.
-type cutOff struct {
+type cutOffError struct {
 	at      int
 	refusal refusal
 }
 
-func (c cutOff) Error() string { return c.refusal.Error() }
+func (c cutOffError) Error() string { return c.refusal.Error() }
 
 // ask returns a reply for each command, which may be an error reply. After an
 // error of its own the link is of no more use.
@@ -85,7 +85,7 @@ func (l *link) ask(ctx context.Context, commands ...command) ([]client.Value, er
 		}
 		if err != nil && strings.HasPrefix(reply.Text, "ERR Protocol error") {
 			l.close()
-			return nil, cutOff{i, refusal{l.name, commands[i][0], client.Error(reply.Text)}}
+			return nil, cutOffError{i, refusal{l.name, commands[i][0], client.Error(reply.Text)}}
 		}
 		replies[i] = reply
 		watchdog.Reset(l.timeout)
@@ -141,7 +141,7 @@ func (l *link) transact(ctx context.Context, steps ...*step) error {
 		commands = append(commands, s.commands...)
 	}
 	replies, err := l.ask(ctx, append(commands, command{"EXEC"})...)
-	if cut, ok := errors.AsType[cutOff](err); ok && 0 < cut.at && cut.at < len(commands) {
+	if cut, ok := errors.AsType[cutOffError](err); ok && 0 < cut.at && cut.at < len(commands) {
 		return l.transactWithout(ctx, cut, steps)
 	}
 	if err != nil {
@@ -178,7 +178,7 @@ func (l *link) transact(ctx context.Context, steps ...*step) error {
 }
 
 // transactWithout refuses the step at which a transaction was cut off, before its EXEC, and runs the others.
-func (l *link) transactWithout(ctx context.Context, cut cutOff, steps []*step) error {
+func (l *link) transactWithout(ctx context.Context, cut cutOffError, steps []*step) error {
 	sent := 0
 	culprit := slices.IndexFunc(steps, func(s *step) bool {
 		sent += len(s.commands)
