@@ -171,7 +171,9 @@ func TestCopyGoesOnPastAnElementThatIsTooLarge(t *testing.T) {
 	t.Parallel()
 	source := startRedis(t)
 	source.run("SELECT 2\nRPUSH small a\nSET text b")
-	source.do("RPUSH", "large", strings.Repeat("x", 2<<20))
+	// These fit one by one, but MEMORY USAGE does not sample them, so they come in one piece.
+	source.do("EVAL", `for i = 1, 30000 do redis.call('RPUSH', 'uneven', i) end
+		for i = 1, 12 do redis.call('RPUSH', 'uneven', string.rep('x', 2^20)) end`, "0")
 	small := harness.Start(t, 1, "--memory", "128mb").Nodes[0]
 	source.do("RPUSH", "huge", strings.Repeat("x", 12<<20))
 	expectRun(t, []string{"import", source.url(), "--addr", small.Addr}, 1,
@@ -179,4 +181,5 @@ func TestCopyGoesOnPastAnElementThatIsTooLarge(t *testing.T) {
 	holdfast := storeOf(t, small)
 	holdfast.do("SELECT", "2")
 	holdfast.expect("DBSIZE", "(integer) 3")
+	holdfast.expect("LLEN uneven", "(integer) 30012")
 }

@@ -19,10 +19,10 @@ type kind struct {
 var kinds = map[string]*kind{
 	"string": stringKind,
 	"stream": streamKind,
-	"hash":   collection{add: "HSET", whole: command{"HGETALL"}, scan: "HSCAN"}.kind("HLEN"),
+	"hash":   collection{add: "HSET", whole: command{"HGETALL"}, scan: "HSCAN", paired: true}.kind("HLEN"),
 	"set":    collection{add: "SADD", whole: command{"SMEMBERS"}, scan: "SSCAN"}.kind("SCARD"),
 	"list":   collection{add: "RPUSH", whole: command{"LRANGE", "0", "-1"}}.kind("LLEN"),
-	"zset":   collection{add: "ZADD", whole: command{"ZRANGE", "0", "-1", "WITHSCORES"}, scored: true}.kind("ZCARD"),
+	"zset":   collection{add: "ZADD", whole: command{"ZRANGE", "0", "-1", "WITHSCORES"}, paired: true, scored: true}.kind("ZCARD"),
 }
 
 var stringKind = &kind{
@@ -51,6 +51,7 @@ type collection struct {
 	add    string
 	whole  command // without the key
 	scan   string  // reads a piece; if empty, whole does with other indexes
+	paired bool    // an element is two arguments
 	scored bool
 }
 
@@ -78,8 +79,12 @@ func (c collection) writes(draft string, elements client.Value) (commands []comm
 	for i := 0; c.scored && i+1 < len(args); i += 2 {
 		args[i], args[i+1] = args[i+1], args[i]
 	}
-	for part := range slices.Chunk(args, argsPerWrite) {
-		commands = append(commands, slices.Concat(command{c.add, draft}, part))
+	for len(args) > 0 {
+		n := 0
+		for bytes := 0; n < min(len(args), argsPerWrite) && (bytes < pieceBytes || c.paired && n%2 == 1); n++ {
+			bytes += len(args[n])
+		}
+		commands, args = append(commands, slices.Concat(command{c.add, draft}, args[:n])), args[n:]
 	}
 	return commands
 }
