@@ -43,6 +43,7 @@ func (s *Suite) Run(t *testing.T, ours, oracle target.Target, seed uint64, tally
 	protocol := 2 + int(seed%2)
 	e := &episode{Suite: s, ours: newSide(t, ours, protocol), oracle: newSide(t, oracle, protocol), started: time.Now()}
 	e.oracle.do("FLUSHALL")
+	e.oracle.do("SCRIPT", "FLUSH")
 	if seed%4 >= 2 {
 		e.ours.listen()
 		e.oracle.listen()

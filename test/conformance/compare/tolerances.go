@@ -42,6 +42,7 @@ var tolerances = map[string]tolerance{
 	"own-figures":             ownFigures,
 	"modest-offsets":          modestOffsets,
 	"modest-strings":          modestStrings,
+	"may-not-compile":         mayNotCompile,
 	"sorted-alike":            sortedAlike,
 	"date-in-seconds":         dateLeft(time.Second),
 	"date-in-milliseconds":    dateLeft(time.Millisecond),
@@ -71,6 +72,16 @@ func inAnyOrder(groupSize int) tolerance {
 func withShortestDoubles(e *episode, args []string) (client.Value, error) {
 	ours, theirs := e.both(args...)
 	return ours, differ(ours, reprint(ours, theirs))
+}
+
+// mayNotCompile allows a script's syntax error to be in other words.
+func mayNotCompile(e *episode, args []string) (client.Value, error) {
+	const prefix = "ERR Error compiling script"
+	ours, theirs := e.both(args...)
+	if strings.HasPrefix(ours.Text, prefix) && strings.HasPrefix(theirs.Text, prefix) {
+		theirs.Text = ours.Text
+	}
+	return ours, differ(ours, theirs)
 }
 
 // rankWithScore works out from Redis 7.0 what 7.2 answers to a third argument.
