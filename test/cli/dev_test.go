@@ -42,6 +42,12 @@ func (d *devRun) enter(line, response string) []string {
 	return d.AwaitOutput(response)
 }
 
+// awaitSuccession takes the two reports in either order: an election can be quicker than the news of a death.
+func (d *devRun) awaitSuccession(killed string) {
+	d.AwaitOutput(killed + " has stopped")
+	d.AwaitOutput(`(?s)` + killed + ` leads.*node\d leads`)
+}
+
 func (d *devRun) checkNodesAreGone() error {
 	for i := range d.nodes {
 		if !harness.NodePortsAreFree(d.port + i) {
@@ -75,7 +81,7 @@ func TestDevTour(t *testing.T) {
 	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	dev.AwaitOutput(`(?s)node1 has stopped.*node[23] leads`)
+	dev.awaitSuccession("node1")
 	expectCount(t, dev.nodes[1], 4)
 	if named, err := dev.nodes[2].AskSentinel(); named != dev.nodes[1].Addr && named != dev.nodes[2].Addr {
 		t.Fatalf("without node1, Sentinel names %q, %v", named, err)
@@ -100,7 +106,7 @@ func TestDevTour(t *testing.T) {
 	})
 	dev.nodes[0].Do("RAFT", "LEAVE", "node4")
 	dev.AwaitOutput("node4 has stopped: .*removed")
-	dev.enter("kill leader", `(?s)node[123] has stopped \(signal: killed\).* leads`)
+	dev.awaitSuccession(dev.enter("kill leader", `(node[123]) has stopped \(signal: killed\)`)[1])
 }
 
 func TestDevNodesOutliveItsInputButNotIt(t *testing.T) {

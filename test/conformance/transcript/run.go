@@ -123,6 +123,11 @@ func (s *session) exchange(ctx context.Context, conn *client.Conn, step Step) (s
 			return "", err
 		}
 	}
+	if step.want != blocked && s.lacks(target.VirtualClock) {
+		// Await would ask for INFO meanwhile, which shows in SLOWLOG and MONITOR.
+		reply, err := target.Receive(ctx, conn)
+		return reply.String(), err
+	}
 	for {
 		reply, waiting, err := s.target.Await(ctx, conn, len(s.waiting))
 		switch {
