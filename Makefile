@@ -4,8 +4,9 @@
 export GOFLAGS += -trimpath
 export CGO_ENABLED = 0
 
-# The packages that have a file with the build tag $(1).
-tagged = $(sort $(dir $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*.go' .)))
+# The arguments of "go test" for just the tests in files with the build tag $(1).
+files = $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*_test.go' .)
+tagged = -run '^($(shell grep -hoE '^func Test\w+' $(files) | cut -c6- | paste -sd'|' -))$$' $(ARGS) $(sort $(dir $(files)))
 
 .PHONY: build release run test test-race test-redis test-clients test-compose test-long faults lint docs bench failover
 
@@ -36,21 +37,21 @@ test-race:
 
 # Needs redis-server and redis-cli.
 test-redis:
-	go test -count=1 -tags redis $(ARGS) $(call tagged,redis)
+	go test -count=1 -tags redis $(call tagged,redis)
 
 # Needs Debian's chromium, python3-redis, python3-limits, python3-rq, python3-celery,
 # ruby-sidekiq, node-redis, nodejs, php-cli, php-redis and php-symfony-lock.
 test-clients:
 	cd test/clients && go test -count=1 -parallel 4 $(ARGS) .
-	go test -count=1 -tags clients $(ARGS) $(call tagged,clients)
+	go test -count=1 -tags clients $(call tagged,clients)
 
 # Needs Docker, Compose and redis-cli, on Linux. It pulls no image.
 test-compose:
-	go test -count=1 -tags docker -timeout 15m $(ARGS) $(call tagged,docker)
+	go test -count=1 -tags docker -timeout 15m $(call tagged,docker)
 
 # Needs redis-server.
 test-long:
-	go test -count=1 -tags redis,long -timeout 60m $(ARGS) $(call tagged,long)
+	go test -count=1 -tags redis,long -timeout 60m $(call tagged,long)
 
 # The fault suite: short, or mixed rounds for DURATION=30m. A failure prints the
 # SEED and ONLY that repeat it. More than two rounds at a time starve two cores.
