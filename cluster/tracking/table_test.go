@@ -233,8 +233,11 @@ func TestCatchUp(t *testing.T) {
 				}()
 				synctest.Wait()
 				table.Changed("other", 1, 0)
-				if synctest.Wait(); len(table.behind) != 1 {
+				synctest.Wait()
+				select {
+				case <-done:
 					t.Fatal("the client does not wait")
+				default:
 				}
 				test.then(&table, c)
 				<-done
