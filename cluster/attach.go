@@ -118,7 +118,24 @@ func (m *member) attach(ctx context.Context, leader peer.Member, queued *atomic.
 	}
 	queued.Store(true)
 	client := forward.NewClient(ctx, conn, m.config.silence(), m.raft.CurrentTerm)
-	return client, client.Attach(boot, m.origin)
+	if err := client.Attach(boot, m.origin); err != nil {
+		return nil, err
+	}
+	return client, m.learnTime(ctx, leader)
+}
+
+var errNoTime = errors.New("the leader has not told this node the time")
+
+// learnTime starts the clock before the node serves. If the leader died first, its
+// heir would find no clock running, conclude that all nodes had been down, and evict every client.
+func (m *member) learnTime(ctx context.Context, leader peer.Member) error {
+	if m.clock.Now() == 0 {
+		m.peers.Poll(ctx, []peer.Member{leader}, m.config.silence())
+	}
+	if m.clock.Now() == 0 {
+		return errNoTime
+	}
+	return nil
 }
 
 func (m *member) cancelWhenReplaced(ctx context.Context, cancel context.CancelFunc, id peer.ID) {

@@ -88,6 +88,17 @@ func TestWaitersKeepTheirPlacesWhenTheLeaderIsKilled(t *testing.T) {
 	c.CheckDigests()
 }
 
+// Probes are so rare here that the leader mostly dies before the first that would tell the others its time.
+func TestALeaderThatDiesYoungIsNotTakenForAStopOfAllNodes(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3, "--election-timeout=3s")
+	leader := c.Leader()
+	followers := c.Except(leader)
+	line := lineUp(t, followers)
+	leader.Kill()
+	expectServedInOrder(t, followers[1], line)
+}
+
 func TestWaiterIsWithdrawnWhenItsClientDisconnects(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 3, timing)
