@@ -2,8 +2,8 @@ package core
 
 import (
 	"iter"
-	"slices"
 
+	"holdfast/core/piecewise"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 )
@@ -21,7 +21,7 @@ func (s *replySize) open(out *reply.Writer, kind reply.Kind, length int) error {
 	if s.bytes > out.LimitBytes {
 		return errReplyTooLarge
 	}
-	out.Buf = slices.Grow(out.Buf, s.bytes)
+	out.Buf = piecewise.Grow(out.Buf, s.bytes)
 	out.SetLen(out.Open(kind), length)
 	return nil
 }

@@ -2,8 +2,8 @@ package fsm
 
 import (
 	"errors"
-	"slices"
 
+	"holdfast/core/piecewise"
 	"holdfast/fsm/batch"
 )
 
@@ -113,7 +113,10 @@ func (u *unfinished) add(part Part) (payload []byte, whole bool) {
 	}
 	payload = part.Bytes
 	if len(u.parts) > 0 {
-		payload = slices.Concat(append(u.parts, part.Bytes)...)
+		payload = piecewise.Grow(nil, int(u.bytes)+len(part.Bytes))
+		for _, piece := range append(u.parts, part.Bytes) {
+			payload = piecewise.Append(payload, piece)
+		}
 	}
 	*u = unfinished{}
 	return payload, true

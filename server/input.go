@@ -1,5 +1,7 @@
 package server
 
+import "holdfast/core/piecewise"
+
 const (
 	// smallBufferBytes is the most that each buffer of an idle connection keeps.
 	smallBufferBytes = 4 << 10
@@ -22,7 +24,7 @@ func (in *input) room(declaredBytes int) []byte {
 	if size := in.nextSize(declaredBytes); size > cap(in.buf) {
 		in.resize(size)
 	} else if in.start > 0 {
-		in.buf, in.start = in.buf[:copy(in.buf, in.unparsed())], 0
+		in.buf, in.start = piecewise.Append(in.buf[:0], in.unparsed()), 0
 	}
 	return in.buf[len(in.buf):cap(in.buf)]
 }
@@ -52,5 +54,5 @@ func (in *input) shrink() {
 }
 
 func (in *input) resize(size int) {
-	in.buf, in.start = append(make([]byte, 0, size), in.unparsed()...), 0
+	in.buf, in.start = piecewise.Append(make([]byte, 0, size), in.unparsed()), 0
 }

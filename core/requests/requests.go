@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"strings"
 
+	"holdfast/core/piecewise"
 	"holdfast/core/record"
 	"holdfast/core/tree"
 )
@@ -52,7 +53,7 @@ func (t *Table) Find(id string, nowUs int64) *Request {
 
 // Put adds a copy of r, in place of any request with its id.
 func (t *Table) Put(epoch tree.Epoch, r Request) (replaced bool) {
-	r.ID, r.Reply = strings.Clone(r.ID), strings.Clone(r.Reply)
+	r.ID, r.Reply = strings.Clone(r.ID), piecewise.Clone(r.Reply)
 	old, replaced := t.byID.Put(epoch, tree.Hash(r.ID), entry{&r})
 	if replaced {
 		t.byDeadline.Remove(epoch, uint64(old.DeadlineUs), old.ID)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"holdfast/core/glob"
+	"holdfast/core/piecewise"
 	"holdfast/core/topics"
 )
 
@@ -77,7 +78,7 @@ func (tx *Tx) Publish(kind topics.Kind, channel, payload string) (receivers int)
 func (s *Store) publish(kind topics.Kind, channel, payload string) (receivers int) {
 	send := func(kind topics.Kind, topic topics.Topic) {
 		if receivers == 0 && topic.Len() > 0 {
-			channel, payload = strings.Clone(channel), strings.Clone(payload)
+			channel, payload = strings.Clone(channel), piecewise.Clone(payload)
 		}
 		for who := range topic.Subscribers() {
 			s.tell(topics.Notice{To: who, News: topics.Published, Kind: kind, Topic: topic.Name(), Channel: channel, Payload: payload})

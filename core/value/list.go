@@ -2,8 +2,8 @@ package value
 
 import (
 	"iter"
-	"strings"
 
+	"holdfast/core/piecewise"
 	"holdfast/core/record"
 	"holdfast/core/tree"
 )
@@ -75,7 +75,7 @@ func (l *List) Push(end End, element string) {
 
 // Insert adds an element that takes the given index, from 0 to Len.
 func (l *List) Insert(index int, element string) {
-	l.elements.Insert(l.epoch, index, struct{}{}, strings.Clone(element))
+	l.elements.Insert(l.epoch, index, struct{}{}, piecewise.Clone(element))
 	l.note(listElementBytes + len(element))
 }
 
@@ -83,7 +83,7 @@ func (l *List) Insert(index int, element string) {
 func (l *List) Set(index int, element string) {
 	slot := l.elements.Edit(l.epoch, index)
 	l.note(len(element) - len(*slot))
-	*slot = strings.Clone(element)
+	*slot = piecewise.Clone(element)
 }
 
 // Pop takes the element at one end of a list that is not empty.

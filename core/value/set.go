@@ -2,8 +2,8 @@ package value
 
 import (
 	"iter"
-	"strings"
 
+	"holdfast/core/piecewise"
 	"holdfast/core/record"
 	"holdfast/core/tree"
 )
@@ -46,7 +46,7 @@ type Set struct {
 func (s *Set) Kind() Kind { return KindSet }
 
 // Add adds a member, and reports whether it is new.
-func (s *Set) Add(member string) bool { return s.add(member, strings.Clone) }
+func (s *Set) Add(member string) bool { return s.add(member, piecewise.Clone) }
 
 // share is Add for a member of another set, whose bytes need no copy.
 func (s *Set) share(member string) { s.add(member, func(same string) string { return same }) }

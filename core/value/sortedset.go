@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"sort"
-	"strings"
 
+	"holdfast/core/piecewise"
 	"holdfast/core/record"
 	"holdfast/core/tree"
 )
@@ -102,7 +102,7 @@ func (z *SortedSet) Set(member string, score float64) {
 		*z.byName.Edit(z.epoch, rank) = s
 		z.note(0)
 	} else {
-		s = Scored{strings.Clone(member), score}
+		s = Scored{piecewise.Clone(member), score}
 		z.byName.Insert(z.epoch, rank, hash, s)
 		z.note(scoredBytes + len(member))
 	}

@@ -3,10 +3,10 @@ package value
 import (
 	"bytes"
 	"iter"
-	"slices"
 	"strings"
 	"unsafe"
 
+	"holdfast/core/piecewise"
 	"holdfast/core/record"
 	"holdfast/core/tree"
 )
@@ -83,7 +83,7 @@ func (t *TextView) piece(from, to int) (piece []byte, blank bool) {
 
 // AppendRange appends the bytes at [from, to) to dst. Those past the end are zeros.
 func (t *TextView) AppendRange(dst []byte, from, to int) []byte {
-	dst = slices.Grow(dst, to-from)
+	dst = piecewise.Grow(dst, to-from)
 	for from < to {
 		piece, _ := t.piece(from, to)
 		dst, from = append(dst, piece...), from+len(piece)
@@ -213,7 +213,7 @@ func isBlank(b []byte) bool { return bytes.Equal(b, zeros[:len(b)]) }
 // Join returns a followed by b in one new allocation. The + operator would
 // return one of them, which may be borrowed, if the other were empty.
 func Join(a, b string) string {
-	return asString(append(append(make([]byte, 0, len(a)+len(b)), a...), b...))
+	return asString(piecewise.Append(piecewise.Append(piecewise.Grow(nil, len(a)+len(b)), a), b))
 }
 
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

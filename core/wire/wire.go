@@ -9,6 +9,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+
+	"holdfast/core/piecewise"
 )
 
 // ErrMalformed reports input that ends early, runs on, or holds an impossible value.
@@ -36,7 +38,7 @@ func AppendBool(dst []byte, v bool) []byte {
 
 // AppendBytes appends the length of b, then b.
 func AppendBytes[T string | []byte](dst []byte, b T) []byte {
-	return append(AppendUint(dst, uint64(len(b))), b...)
+	return piecewise.Append(AppendUint(dst, uint64(len(b))), b)
 }
 
 // A Reader takes values off the front of a slice. After the first failure it

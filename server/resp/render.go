@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/redcon"
 
 	"holdfast/core/number"
+	"holdfast/core/piecewise"
 	"holdfast/core/reply"
 	"holdfast/core/wire"
 )
@@ -67,7 +68,7 @@ func appendRESP2(dst []byte, e reply.Element) []byte {
 	case reply.Int, reply.Truth:
 		return redcon.AppendInt(dst, e.Int)
 	case reply.Bulk, reply.Verbatim, reply.BigNumber:
-		return redcon.AppendBulk(dst, e.Text)
+		return append(piecewise.Append(appendHeader(dst, '$', len(e.Text)), e.Text), "\r\n"...)
 	case reply.Formatted:
 		return redcon.AppendBulk(dst, e.Text[reply.FormatBytes:])
 	case reply.Double:
