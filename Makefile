@@ -49,9 +49,9 @@ test-clients:
 test-compose:
 	go test -count=1 -tags docker -timeout 15m $(call tagged,docker)
 
-# Needs redis-server.
+# Needs redis-server, and a machine that does nothing else.
 test-long:
-	go test -count=1 -tags redis,long -timeout 60m $(call tagged,long)
+	go test -count=1 -p 1 -tags redis,long -timeout 60m $(call tagged,long)
 
 # The fault suite: short, or mixed rounds for DURATION=30m. A failure prints the
 # SEED and ONLY that repeat it. More than two rounds at a time starve two cores.

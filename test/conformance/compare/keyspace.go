@@ -115,10 +115,10 @@ func sortedAlike(e *episode, args []string) (client.Value, error) {
 	if len(args) < 2 {
 		return exactly(e, args)
 	}
-	e.oracle.do("SCAN", "0") // clears C's errno, which SORT would take for its own
 	elements := texts(e.oracle.do("SORT_RO", args[1], "BY", "nosort"))
 	hasNUL := slices.ContainsFunc(elements, func(element string) bool { return strings.Contains(element, "\x00") })
 	isSet := e.oracle.do("TYPE", args[1]).Text == "set"
+	e.oracle.do("SCAN", "0") // clears C's errno, which SORT would take for its own
 	if unspecified := has("BY") && (has("ALPHA") || isSet) || hasNUL && has("ALPHA"); !unspecified {
 		return exactly(e, args)
 	}
