@@ -113,7 +113,7 @@ func (u *unfinished) add(part Part) (payload []byte, whole bool) {
 	}
 	payload = part.Bytes
 	if len(u.parts) > 0 {
-		payload = piecewise.Grow(nil, int(u.bytes)+len(part.Bytes))
+		payload = piecewise.Make(int(u.bytes) + len(part.Bytes))
 		for _, piece := range append(u.parts, part.Bytes) {
 			payload = piecewise.Append(payload, piece)
 		}

@@ -19,6 +19,14 @@ const (
 	framingBytes = 64
 )
 
+// Make returns an empty buffer that Append can add n bytes to without moving it.
+func Make(n int) []byte {
+	if n > pieceBytes {
+		n += framingBytes
+	}
+	return make([]byte, 0, n)
+}
+
 // Grow is slices.Grow.
 func Grow(dst []byte, n int) []byte {
 	need := len(dst) + n
@@ -28,7 +36,7 @@ func Grow(dst []byte, n int) []byte {
 	if need+framingBytes <= cap(dst) {
 		return dst
 	}
-	return Append(make([]byte, 0, max(need+framingBytes, cap(dst)+cap(dst)/4)), dst)
+	return Append(Make(max(need, cap(dst)+cap(dst)/4)), dst)
 }
 
 // Append is append. The data may lie further on in dst's own array.

@@ -213,7 +213,7 @@ func isBlank(b []byte) bool { return bytes.Equal(b, zeros[:len(b)]) }
 // Join returns a followed by b in one new allocation. The + operator would
 // return one of them, which may be borrowed, if the other were empty.
 func Join(a, b string) string {
-	return asString(piecewise.Append(piecewise.Append(piecewise.Grow(nil, len(a)+len(b)), a), b))
+	return asString(piecewise.Append(piecewise.Append(piecewise.Make(len(a)+len(b)), a), b))
 }
 
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
