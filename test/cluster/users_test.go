@@ -41,7 +41,7 @@ func dialAs(t *testing.T, node *harness.Node, user, password string) *client.Con
 
 func TestRightsChangeOnEveryNodeAtOnce(t *testing.T) {
 	t.Parallel()
-	cluster := harness.Start(t, 3)
+	cluster := harness.Start(t, 3, timing)
 	for round := range 6 {
 		admin, other := cluster.Nodes[round%3].Dial(), cluster.Nodes[(round+1+round/3)%3]
 		password := fmt.Sprint("pw", round)
@@ -91,7 +91,7 @@ func TestRightsChangeOnEveryNodeAtOnce(t *testing.T) {
 
 func TestPasswordsOutliveRestartsAndLeaders(t *testing.T) {
 	t.Parallel()
-	cluster := harness.Start(t, 3, "--password", "old-sesame")
+	cluster := harness.Start(t, 3, timing, "--password", "old-sesame")
 	survivor := cluster.Nodes[0]
 	admin := survivor.Dial()
 	expectAnswer(t, admin, "ACL SETUSER watcher on >own-sesame +info", "OK")

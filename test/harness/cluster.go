@@ -67,7 +67,7 @@ func (c *Cluster) Add(flags ...string) *Node {
 	id, port := fmt.Sprintf("n%d", len(c.Nodes)+1), c.FirstPort+len(c.Nodes)
 	node := &Node{
 		ID: id, Addr: Loopback(port), PeerAddr: Loopback(port + PeerPortOffset), Dir: filepath.Join(c.dir, id),
-		Flags: slices.Clone(flags), t: c.t,
+		Flags: slices.Clone(flags), t: c.t, cluster: c,
 	}
 	node.placeSentinel(port)
 	c.Nodes = append(c.Nodes, node)
@@ -107,8 +107,8 @@ func (c *Cluster) Leader() (leader *Node) {
 }
 
 func (n *Node) leads() bool {
-	info, err := n.Try("INFO", "raft")
-	return err == nil && strings.Contains(info.Text, "raft_role:leader\r\n")
+	role, err := n.tryInfo("raft", "raft_role")
+	return err == nil && role == "leader"
 }
 
 // Followers returns the nodes that are awake, without the leader.

@@ -42,6 +42,7 @@ func Fill(t T, addrs []string, clients, valueBytes int) (keys int64) {
 						added.Add(1)
 					case strings.HasPrefix(string(refusal), "OOM command not allowed"):
 						full = true
+					case refusal.Code() == "LOADING": // a follower fell so far behind that it was sent a snapshot
 					default:
 						return err
 					}

@@ -3,8 +3,8 @@ package harness
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -21,8 +21,9 @@ type Node struct {
 	TLS                     *tls.Config // for the harness's own connections; nil for none
 	*Process                            // of the last Start
 
-	t      T
-	paused bool
+	t       T
+	cluster *Cluster
+	paused  bool
 }
 
 // Start runs the node and waits until it answers, which it does before it
@@ -45,13 +46,42 @@ func (n *Node) Launch() {
 	n.Process, n.paused = Spawn(n.t, n.ID, cmd), false
 }
 
-// AwaitServing waits until the node answers a linearizable read.
+// AwaitServing waits until the node answers a linearizable read, and holds the
+// log that its leader had applied by then. A node that is behind serves through
+// the leader at once, but answers LOADING if it is then sent a snapshot.
 func (n *Node) AwaitServing() {
 	n.t.Helper()
-	n.await("to serve", func() error {
-		_, err := n.Try("EXISTS", "harness")
+	var goal int64
+	n.await("to serve", func() (err error) {
+		if _, err = n.Try("EXISTS", "harness"); err == nil {
+			goal, err = n.appliedByLeader()
+		}
 		return err
 	})
+	n.await("to catch up", func() error {
+		last, err := n.tryInfoInt("raft", "raft_last_index")
+		if err == nil && last < goal {
+			return fmt.Errorf("it has %d of %d entries", last, goal)
+		}
+		return err
+	})
+}
+
+// appliedByLeader returns 0 if the node leads itself.
+func (n *Node) appliedByLeader() (index int64, err error) {
+	if n.leads() {
+		return 0, nil
+	}
+	id, err := n.tryInfo("raft", "raft_leader")
+	if err != nil {
+		return 0, err
+	}
+	for _, leader := range n.cluster.Except(n) {
+		if leader.ID == id {
+			return leader.tryInfoInt("raft", "raft_applied_index")
+		}
+	}
+	return 0, fmt.Errorf("its leader, %q, is not awake", id)
 }
 
 // Kill is kill -9. It returns when the process has gone.
@@ -153,20 +183,40 @@ func (n *Node) Do(command ...string) client.Value {
 // Info returns a field of INFO, from a section that needs no leader.
 func (n *Node) Info(section, field string) string {
 	n.t.Helper()
-	lines := strings.Split(n.Do("INFO", section).Text, "\r\n")
-	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, field+":") })
-	if at < 0 {
-		n.t.Fatalf("%s: INFO %s has no %s: %q", n.ID, section, field, lines)
+	text, err := n.tryInfo(section, field)
+	if err != nil {
+		n.t.Fatalf("%s: %v", n.ID, err)
 	}
-	return strings.TrimPrefix(lines[at], field+":")
+	return text
 }
 
 // InfoInt is Info for a number.
 func (n *Node) InfoInt(section, field string) int64 {
 	n.t.Helper()
-	number, err := strconv.ParseInt(n.Info(section, field), 10, 64)
+	number, err := n.tryInfoInt(section, field)
 	if err != nil {
 		n.t.Fatalf("%s: %s: %v", n.ID, field, err)
 	}
 	return number
+}
+
+func (n *Node) tryInfo(section, field string) (string, error) {
+	info, err := n.Try("INFO", section)
+	if err != nil {
+		return "", fmt.Errorf("INFO %s: %w", section, err)
+	}
+	for line := range strings.SplitSeq(info.Text, "\r\n") {
+		if text, ok := strings.CutPrefix(line, field+":"); ok {
+			return text, nil
+		}
+	}
+	return "", fmt.Errorf("INFO %s has no %s: %q", section, field, info.Text)
+}
+
+func (n *Node) tryInfoInt(section, field string) (int64, error) {
+	text, err := n.tryInfo(section, field)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(text, 10, 64)
 }
