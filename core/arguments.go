@@ -8,6 +8,7 @@ import (
 
 	"holdfast/core/command"
 	"holdfast/core/number"
+	"holdfast/core/wire"
 )
 
 var (
@@ -16,6 +17,8 @@ var (
 	errNotFloat   = errors.New("ERR value is not a valid float")
 	errNegative   = errors.New("ERR value is out of range, must be positive")
 	errOverflow   = errors.New("ERR increment or decrement would overflow")
+
+	errTooManyKeys = errors.New("ERR Number of keys can't be greater than number of args")
 )
 
 // errArity is for counts that the table's Arity cannot express.
@@ -39,6 +42,15 @@ func parseInt(arg string) (int64, error) {
 	return n, nil
 }
 
+// parseIntOr is parseInt with another error.
+func parseIntOr(arg string, invalid error) (int64, error) {
+	n, err := parseInt(arg)
+	if err != nil {
+		return 0, invalid
+	}
+	return n, nil
+}
+
 func parseIntBetween(arg string, lowest, highest int64) (int64, error) {
 	n, err := parseInt(arg)
 	if err == nil && (n < lowest || n > highest) {
@@ -47,14 +59,17 @@ func parseIntBetween(arg string, lowest, highest int64) (int64, error) {
 	return n, err
 }
 
-// parseCount reads a number that is not negative.
-func parseCount(arg string) (int, error) {
+// parseIntFrom reads an integer that is at least lowest, and has one error for all else.
+func parseIntFrom(arg string, lowest int, otherwise error) (int, error) {
 	n, err := parseInt(arg)
-	if err != nil || n < 0 {
-		return 0, errNegative
+	if err != nil || n < int64(lowest) {
+		return 0, otherwise
 	}
 	return int(n), nil
 }
+
+// parseCount reads a number that is not negative.
+func parseCount(arg string) (int, error) { return parseIntFrom(arg, 0, errNegative) }
 
 func parseFloat(arg string) (f float64, ok bool) { return number.ParseFloat([]byte(arg)) }
 
@@ -90,4 +105,12 @@ func (r indexRange) within(length int) (from, to int) {
 		return 0, 0
 	}
 	return int(r.start), int(r.stop) + 1
+}
+
+// commandOf returns a command that borrows its arguments.
+func commandOf(args []string) (cmd wire.Command) {
+	for _, arg := range args {
+		cmd.Args = append(cmd.Args, borrowBytes(arg))
+	}
+	return cmd
 }

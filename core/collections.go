@@ -22,15 +22,6 @@ var (
 	errLimitNegative      = errors.New("ERR LIMIT can't be negative")
 )
 
-// parseIntFrom reads an integer that is at least lowest, and has one error for all else.
-func parseIntFrom(arg string, lowest int, otherwise error) (int, error) {
-	n, err := parseInt(arg)
-	if err != nil || n < int64(lowest) {
-		return 0, otherwise
-	}
-	return int(n), nil
-}
-
 // countUpTo counts elements, and stops at limit unless that is 0.
 func countUpTo[T any](elements iter.Seq[T], limit int) int64 {
 	count := 0

@@ -49,9 +49,14 @@ func flushall(tx *store.Tx, args []string, out *reply.Writer) error {
 	return flush(tx, args, 0, wire.Databases, out)
 }
 
-// flush empties databases [from, to). That takes no time, so both modes are the same.
+// isFlushMode accepts ASYNC, SYNC or nothing. Flushing takes no time, so all are the same.
+func isFlushMode(args []string) bool {
+	return len(args) == 0 || len(args) == 1 && (is(args[0], "async") || is(args[0], "sync"))
+}
+
+// flush empties databases [from, to).
 func flush(tx *store.Tx, args []string, from, to int, out *reply.Writer) error {
-	if len(args) > 2 || len(args) == 2 && !is(args[1], "async") && !is(args[1], "sync") {
+	if !isFlushMode(args[1:]) {
 		return errSyntax
 	}
 	for db := from; db < to; db++ {

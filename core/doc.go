@@ -19,5 +19,7 @@
 //
 // Every node runs every write, and runs it again after a restart. So a handler's
 // work must be bounded by the size of its input and of the data that it names:
-// limits.go has the limits for the cases where it would not be.
+// limits.go has the limits for the cases where it would not be. Work that shows
+// in neither the arguments nor the reply needs a price in scripts_cost.go. A row
+// with the flag grows is refused past maxmemory, unless its Growth says otherwise.
 package core

@@ -2,13 +2,12 @@ package core
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
-	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/script"
 	"holdfast/core/store"
+	"holdfast/core/waiters"
 	"holdfast/core/wire"
 )
 
@@ -33,6 +32,30 @@ const (
 	plainGrowth
 )
 
+// A growthRule judges a request by its arguments, and by the data as s.tx shows them.
+// So a full cluster still serves the uses of a growing command that only read, or
+// that renew or release a lock, be it one that a client library has built from a key.
+type growthRule = func(s *State, args []string) growth
+
+func incidental(*State, []string) growth { return incidentalGrowth }
+
+func growsUnless(addsNothing bool) growth {
+	if addsNothing {
+		return noGrowth
+	}
+	return plainGrowth
+}
+
+func (s *State) growthOf(spec *spec, args []string) growth {
+	if spec.Growth != nil {
+		return spec.Growth(s, args)
+	}
+	return growsUnless(!spec.Flags.Has(grows))
+}
+
+// isRefused is for a request that finds the data past maxmemory, or does not fit below the ceiling.
+func (g growth) isRefused(fits bool) bool { return g == plainGrowth || g == incidentalGrowth && !fits }
+
 // elementBytes is about the most that is accounted for an argument besides its text.
 const elementBytes = 40
 
@@ -50,11 +73,7 @@ func (h *headroom) noteWrite() { h.full, h.writes = false, h.writes+1 }
 // admit decides whether a handler may run. Those that can add much
 // more than their arguments hold also ask Tx.Afford.
 func (s *State) admit(spec *spec, args []string) error {
-	fits := s.fits(args)
-	if fits && !s.headroom.full || s.headroom.serving && spec.Name == "lock.acquire" { // a grant takes its waiter's room
-		return nil
-	}
-	if g := growthOf(&s.tx, spec, args); g == plainGrowth || g == incidentalGrowth && !fits {
+	if fits := s.fits(args); (s.headroom.full || !fits) && s.growthOf(spec, args).isRefused(fits) {
 		return errOutOfMemory
 	}
 	return nil
@@ -65,8 +84,7 @@ func (s *State) fits(args []string) bool { return keptBytes(args) <= s.store.Spa
 
 // mayWait reports whether there is room for a waiter, and for its place in each line.
 func (s *State) mayWait(wait store.Wait, args []string) bool {
-	const lineBytes = 144
-	return wait.TimeoutMs == store.NoWait || keptBytes(args)+int64(lineBytes*len(wait.Names)) <= s.store.SpareBytes()
+	return wait.TimeoutMs == store.NoWait || keptBytes(args)+int64(waiters.LineBytes*len(wait.Names)) <= s.store.SpareBytes()
 }
 
 func keptBytes(args []string) (bytes int64) {
@@ -74,42 +92,6 @@ func keptBytes(args []string) (bytes int64) {
 		bytes += int64(elementBytes + len(arg))
 	}
 	return bytes
-}
-
-func growthOf(tx *store.Tx, spec *spec, args []string) growth {
-	switch spec.Name {
-	case onceName:
-		if tx.Recall(requestKey(tx.Caller(), args[1])) != nil {
-			return noGrowth
-		}
-		return incidentalGrowth
-	case "rename", "renamenx", "smove", "xreadgroup", "xclaim", "xautoclaim":
-		return incidentalGrowth
-	}
-	if spec.Flags.Has(command.DenyOOM) && !addsNothing(tx, spec, args) {
-		return plainGrowth
-	}
-	return noGrowth
-}
-
-// addsNothing knows the uses of growing commands that only read, or that renew
-// or release a lock, be it one that a client library has built from a key.
-func addsNothing(tx *store.Tx, spec *spec, args []string) bool {
-	switch spec.Name {
-	case "sort":
-		return !slices.ContainsFunc(args[2:], func(arg string) bool { return is(arg, "store") })
-	case "lock.acquire":
-		bid, _, err := parseBid(args, tx.Now())
-		return err == nil && tx.KnowsAttempt(bid)
-	case "set": // a new deadline for the same value
-		old, found, _ := tx.Text(args[1])
-		return len(args) > 3 && found && old.Len() == len(args[2]) && old.String() == args[2]
-	case "hincrby": // one hold less of a lock that nests
-		hash, _ := tx.Hash(args[1])
-		count, found := hash.Get(args[2])
-		return found && args[3] == "-1" && !strings.HasPrefix(count, "-") && count != "0"
-	}
-	return false
 }
 
 // admitTransaction refuses a transaction as a whole, so that it does not meet
@@ -123,7 +105,7 @@ func (d direct) admitTransaction(commands []byte, argCount int) error {
 	var args borrowedArgs
 	for in := wire.NewReader(commands); in.More(); args.release() {
 		in.Command(&cmd)
-		if g := d.growthOfRequest(cmd.DB, args.borrow(cmd.Args)); g == plainGrowth || g == incidentalGrowth && !fits {
+		if d.growthOfRequest(cmd.DB, args.borrow(cmd.Args)).isRefused(fits) {
 			return errTransactionOOM
 		}
 	}
@@ -139,7 +121,7 @@ func (d direct) growthOfRequest(db int, args []string) (most growth) {
 	d.tx.Begin(d.store, db)
 	d.tx.SetCaller(d.caller)
 	for _, spec := range c {
-		g := growthOf(&d.tx, spec, args)
+		g := d.growthOf(spec, args)
 		if spec.Name == onceName && g == noGrowth {
 			break
 		}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"holdfast/core/number"
 	"holdfast/core/reply"
@@ -39,7 +40,7 @@ var hashCommands = []spec{
 		Syntax: "key field value", Summary: "Stores a field in a hash, unless it exists."},
 	{Name: "hdel", Arity: -3, Flags: fast, Keys: firstKey, Write: hdel,
 		Syntax: "key field [field ...]", Summary: "Removes fields from a hash, and counts those that existed."},
-	{Name: "hincrby", Arity: 4, Flags: grows | fast, Keys: firstKey, Write: hincrby,
+	{Name: "hincrby", Arity: 4, Flags: grows | fast, Keys: firstKey, Write: hincrby, Growth: hincrbyGrowth,
 		Syntax: "key field increment", Summary: "Adds an integer to a field of a hash, which starts at 0."},
 	{Name: "hincrbyfloat", Arity: 4, Flags: grows | fast, Keys: firstKey, Write: hincrbyfloat,
 		Syntax: "key field increment", Summary: "Adds a decimal number to a field of a hash, which starts at 0."},
@@ -228,6 +229,13 @@ func hincrby(tx *store.Tx, args []string, out *reply.Writer) error {
 	tx.Notify(store.HashEvent, "hincrby", args[1])
 	out.Int(n)
 	return nil
+}
+
+// hincrbyGrowth lets a lock that nests lose one of its holds.
+func hincrbyGrowth(s *State, args []string) growth {
+	hash, _ := s.tx.Hash(args[1])
+	count, found := hash.Get(args[2])
+	return growsUnless(found && args[3] == "-1" && !strings.HasPrefix(count, "-") && count != "0")
 }
 
 func hincrbyfloat(tx *store.Tx, args []string, out *reply.Writer) error {

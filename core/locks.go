@@ -9,7 +9,7 @@ import (
 )
 
 var lockCommands = []spec{
-	{Name: "lock.acquire", Arity: -3, Flags: grows | fast | blocking, Write: lockAcquire,
+	{Name: "lock.acquire", Arity: -3, Flags: grows | fast | blocking, Write: lockAcquire, Growth: lockAcquireGrowth,
 		Syntax:  "name ttl-ms [WAIT ms] [OWNER label] [ATTEMPT id] [PERMITS n]",
 		Summary: "Takes a lock for a time, and gives its fencing token, or nil."},
 	{Name: "lock.renew", Arity: 4, Flags: fast, Write: lockRenew,
@@ -52,14 +52,6 @@ func parseWait(o option, now Moment) (timeoutMs int64, err error) {
 	return ms, nil
 }
 
-func parseToken(arg string) (int64, error) {
-	token, err := parseInt(arg)
-	if err != nil {
-		return 0, errToken
-	}
-	return token, nil
-}
-
 func parseBid(args []string, now Moment) (bid store.Bid, timeoutMs int64, err error) {
 	wait, owner, attempt, permits := valued("WAIT"), valued("OWNER"), valued("ATTEMPT"), valued("PERMITS")
 	if err := parseOptions(args[3:], &wait, &owner, &attempt, &permits); err != nil {
@@ -96,8 +88,14 @@ func lockAcquire(tx *store.Tx, args []string, out *reply.Writer) error {
 	return nil
 }
 
+// lockAcquireGrowth lets an attempt be repeated, and a waiter be served: its grant takes its room.
+func lockAcquireGrowth(s *State, args []string) growth {
+	bid, _, err := parseBid(args, s.tx.Now())
+	return growsUnless(s.headroom.serving || err == nil && s.tx.KnowsAttempt(bid))
+}
+
 func lockRenew(tx *store.Tx, args []string, out *reply.Writer) error {
-	token, err := parseToken(args[2])
+	token, err := parseIntOr(args[2], errToken)
 	if err != nil {
 		return err
 	}
@@ -110,7 +108,7 @@ func lockRenew(tx *store.Tx, args []string, out *reply.Writer) error {
 }
 
 func lockRelease(tx *store.Tx, args []string, out *reply.Writer) error {
-	token, err := parseToken(args[2])
+	token, err := parseIntOr(args[2], errToken)
 	if err != nil {
 		return err
 	}
@@ -119,7 +117,7 @@ func lockRelease(tx *store.Tx, args []string, out *reply.Writer) error {
 }
 
 func lockGuard(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) error {
-	token, err := parseToken(args[2])
+	token, err := parseIntOr(args[2], errToken)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"holdfast/core/acl"
 	"holdfast/core/reply"
 	"holdfast/core/requests"
 	"holdfast/core/store"
@@ -15,7 +16,7 @@ import (
 const onceName = "once"
 
 var onceCommands = []spec{
-	{Name: onceName, Arity: -3, Flags: grows, Keys: commandAt(2), Wrap: runOnce,
+	{Name: onceName, Arity: -3, Flags: grows, Keys: commandAt(2), Wrap: runOnce, Growth: onceGrowth,
 		Syntax:  "request-id command [arg [arg ...]]",
 		Summary: "Runs a command, and for ten minutes answers a repeat of the request with the same reply."},
 }
@@ -43,6 +44,19 @@ func runOnce(tx *store.Tx, args []string, inner wrapped, out *reply.Writer) erro
 		return errRequestIDReused
 	}
 	return nil
+}
+
+// onceGrowth is of the remembered reply alone. A repeat adds nothing, and runs nothing.
+func onceGrowth(s *State, args []string) growth {
+	if s.tx.Recall(requestKey(s.tx.Caller(), args[1])) != nil {
+		return noGrowth
+	}
+	return incidentalGrowth
+}
+
+// requestKey keeps each user's ids for ONCE apart from every other's.
+func requestKey(u *acl.User, id string) string {
+	return string(wire.AppendUint(nil, uint64(u.ID()))) + id
 }
 
 // checkRequestIDs refuses the ids that could not be remembered rightly.

@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 
 	"holdfast/core/acl"
@@ -162,25 +163,9 @@ func (s *sorting) permit(u *acl.User) error {
 	return nil
 }
 
-// requestKey keeps each user's ids for ONCE apart from every other's.
-func requestKey(u *acl.User, id string) string {
-	return string(wire.AppendUint(nil, uint64(u.ID()))) + id
+// readable leaves out of a namespace the names that the caller may not read.
+func readable(names namespace) namespace {
+	return func(v *store.View, match func(string) bool) iter.Seq[string] {
+		return names(v, func(name string) bool { return v.Caller().MayAccess(name, acl.Read) && match(name) })
+	}
 }
-
-// aclCommand is run by the server, which turns SETUSER and DELUSER into writes.
-var aclCommand = container(command.Info{Name: "acl", Arity: -2, Flags: anytime, Group: "server", Summary: "Inspects and manages the cluster's users."},
-	command.Info{Name: "cat", Arity: -2, Syntax: "[category]", Summary: "Lists the categories, or the commands in one."},
-	command.Info{Name: "deluser", Arity: -3, Flags: command.Admin | command.NoMulti, Syntax: "username [username ...]",
-		Summary: "Deletes users, closes their connections on every node, and counts the users."},
-	command.Info{Name: "dryrun", Arity: -4, Flags: command.Admin, Syntax: "username command [arg [arg ...]]",
-		Summary: "Answers OK if the user may run the command, and else says why not."},
-	command.Info{Name: "genpass", Arity: -2, Syntax: "[bits]", Summary: "Returns a random password of 256 bits, or so many."},
-	command.Info{Name: "getuser", Arity: 3, Flags: command.Admin, Syntax: "username", Summary: "Describes a user, or answers nil."},
-	command.Info{Name: "list", Arity: 2, Flags: command.Admin, Summary: "Returns each user's rules."},
-	command.Info{Name: "log", Arity: -2, Flags: command.Admin, Syntax: "[count|RESET]",
-		Summary: "Returns the newest of this node's denials and failed logins, 10 or so many, or forgets them."},
-	command.Info{Name: "setuser", Arity: -3, Flags: command.Admin | command.NoMulti, Syntax: "username [rule [rule ...]]",
-		Summary: "Makes or changes a user, for the whole cluster, by all of the rules or none."},
-	command.Info{Name: "users", Arity: 2, Flags: command.Admin, Summary: "Returns the users' names."},
-	command.Info{Name: "whoami", Arity: 2, Summary: "Returns the name of the connection's user."},
-)

@@ -16,10 +16,17 @@ func (s *replySize) add(element string) {
 	s.bytes += replyElementBytes + len(element)
 }
 
-// open starts the aggregate and makes room for it, unless it is too large.
-func (s *replySize) open(out *reply.Writer, kind reply.Kind, length int) error {
+func (s *replySize) check(out *reply.Writer) error {
 	if s.bytes > out.LimitBytes {
 		return errReplyTooLarge
+	}
+	return nil
+}
+
+// open starts the aggregate and makes room for it, unless it is too large.
+func (s *replySize) open(out *reply.Writer, kind reply.Kind, length int) error {
+	if err := s.check(out); err != nil {
+		return err
 	}
 	out.Buf = piecewise.Grow(out.Buf, s.bytes)
 	out.SetLen(out.Open(kind), length)

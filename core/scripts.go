@@ -47,7 +47,6 @@ var (
 	errNoScript         = errors.New("NOSCRIPT No matching script. Please use EVAL.")
 	errNotBusy          = errors.New("NOTBUSY No scripts in execution right now.")
 	errNegativeKeyCount = errors.New("ERR Number of keys can't be negative")
-	errTooManyKeys      = errors.New("ERR Number of keys can't be greater than number of args")
 	errFlushMode        = errors.New("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	errDeclaredWrites   = errors.New("ERR Can not execute a script with write flag using *_ro command.")
 	errWantsLog         = errors.New("ERR internal error: a new script must go through the log")
@@ -147,7 +146,7 @@ func scriptsExist(v *store.View, args []string, out *reply.Writer) error {
 }
 
 func flushScripts(tx *store.Tx, args []string, out *reply.Writer) error {
-	if len(args) > 3 || len(args) == 3 && !is(args[2], "SYNC") && !is(args[2], "ASYNC") {
+	if !isFlushMode(args[2:]) {
 		return errFlushMode
 	}
 	tx.FlushScripts()

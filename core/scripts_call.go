@@ -8,7 +8,6 @@ import (
 	"holdfast/core/reply"
 	"holdfast/core/script"
 	"holdfast/core/store"
-	"holdfast/core/wire"
 )
 
 var (
@@ -124,7 +123,7 @@ func (r *scriptRun) callLocal(spec *spec, args []string, out *reply.Writer) erro
 		if err != nil {
 			return err
 		}
-		if db < 0 || db >= wire.Databases {
+		if !isDatabase(db) {
 			return errNoSuchDatabase
 		}
 		r.view.Select(int(db))

@@ -1,9 +1,6 @@
 package core
 
 import (
-	"errors"
-
-	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/topics"
@@ -72,12 +69,6 @@ func stepsOfEffects(c chain, grownBytes int64, answer []byte) int {
 		steps += stepsPerMessage * int(reply.Next(&in).Int)
 	}
 	return steps
-}
-
-// isRefusable reports whether a transaction that has passed a limit leaves out a command.
-func isRefusable(spec *spec, limit error) bool {
-	compilesOrRuns := spec.Script != nil || spec.Name == "script|load"
-	return spec.Read != nil || spec.Flags.Has(command.ReadOnly) || compilesOrRuns && errors.Is(limit, errTransactionCostly)
 }
 
 func sizeOf(v *store.View, name string) int {

@@ -36,11 +36,3 @@ func (w wrapped) lacksScript(answer []byte) bool {
 	// A script that is known may have returned that error itself.
 	return w.state.tx.Script(strings.ToLower(w.chain.innermost(w.args)[1])) == nil
 }
-
-// innermost returns the arguments of the command inside the wrappers.
-func (c chain) innermost(args []string) []string {
-	for _, wrapper := range c[:len(c)-1] {
-		args = args[wrapper.Keys.CommandAt:]
-	}
-	return args
-}

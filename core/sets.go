@@ -24,7 +24,7 @@ var setCommands = []spec{
 		Syntax: "key member [member ...]", Summary: "Removes members from a set, and counts those that existed."},
 	{Name: "spop", Arity: -2, Flags: fast, Keys: firstKey, Write: spop,
 		Syntax: "key [count]", Summary: "Takes members out of a set at random."},
-	{Name: "smove", Arity: 4, Flags: fast, Keys: twoKeys, Write: smove,
+	{Name: "smove", Arity: 4, Flags: fast, Keys: twoKeys, Write: smove, Growth: incidental,
 		Syntax: "source destination member", Summary: "Takes a member from one set and adds it to another."},
 }
 

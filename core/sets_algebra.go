@@ -1,8 +1,6 @@
 package core
 
 import (
-	"errors"
-
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/value"
@@ -24,8 +22,6 @@ var setAlgebraCommands = []spec{
 	{Name: "sdiffstore", Arity: -3, Flags: grows, Keys: onlyKeys, Write: storeSet(value.Difference, "sdiffstore"),
 		Syntax: "destination key [key ...]", Summary: "Stores the members of the first set that none of the others has."},
 }
-
-var errTooFewKeys = errors.New("ERR Number of keys can't be greater than number of args")
 
 type setOperation func([]*value.SetView) *value.Set
 
@@ -65,7 +61,7 @@ func sintercard(v *store.View, args []string, out *reply.Writer) error {
 		return err
 	}
 	if args = args[2:]; keyCount > len(args) {
-		return errTooFewKeys
+		return errTooManyKeys
 	}
 	limit := 0
 	for options := args[keyCount:]; len(options) > 0; options = options[2:] {

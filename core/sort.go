@@ -15,7 +15,7 @@ import (
 const sortSyntax = "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC] [ALPHA]"
 
 var sortCommands = []spec{
-	{Name: "sort", Arity: -2, Flags: grows, Keys: firstKey, Write: sortAndStore,
+	{Name: "sort", Arity: -2, Flags: grows, Keys: firstKey, Write: sortAndStore, Growth: sortGrowth,
 		Syntax: sortSyntax + " [STORE destination]", Summary: "Sorts a list, a set or a sorted set, and gives or stores the result."},
 	{Name: "sort_ro", Arity: -2, Keys: firstKey, Read: sortReadOnly,
 		Syntax: sortSyntax, Summary: "Sorts a list, a set or a sorted set, and gives the result."},
@@ -91,6 +91,10 @@ func sortAndStore(tx *store.Tx, args []string, out *reply.Writer) error {
 		list.Push(value.Right, r.text)
 	}
 	return storeResult(tx, s.destination.value, list, store.ListEvent, "sortstore", out)
+}
+
+func sortGrowth(_ *State, args []string) growth {
+	return growsUnless(!slices.ContainsFunc(args[2:], func(arg string) bool { return is(arg, "store") }))
 }
 
 func (s *sorting) write(v *store.View, name string, out *reply.Writer) error {

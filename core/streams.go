@@ -30,7 +30,6 @@ var streamCommands = []spec{
 }
 
 var (
-	errNoStream         = errors.New("ERR no such key")
 	errZeroID           = errors.New("ERR The ID specified in XADD must be greater than 0-0")
 	errIDTooSmall       = errors.New("ERR The ID specified in XADD is equal or smaller than the target stream top item")
 	errIDsExhausted     = errors.New("ERR The stream has exhausted the last possible ID, unable to add more items")
@@ -341,7 +340,7 @@ func xsetid(tx *store.Tx, args []string, out *reply.Writer) error {
 	case err != nil:
 		return err
 	case !tx.Exists(args[1]):
-		return errNoStream
+		return errNoSuchKey
 	case h.LastID.Before(s.History().MaxDeletedID):
 		return errBelowDeleted
 	case s.Len() > 0 && h.LastID.Before(s.At(s.Len()-1).ID()):

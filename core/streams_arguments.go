@@ -90,15 +90,6 @@ func parseIDInterval(start, end string) (first, last value.StreamID, err error) 
 	return first, last, err
 }
 
-// parseIntOr is parseInt with another error.
-func parseIntOr(arg string, invalid error) (int64, error) {
-	n, err := parseInt(arg)
-	if err != nil {
-		return 0, invalid
-	}
-	return n, nil
-}
-
 // parseAtLeastZero reads a number, and takes a negative one for 0.
 func parseAtLeastZero(arg string) (int, error) {
 	n, err := parseInt(arg)

@@ -12,11 +12,11 @@ import (
 )
 
 var streamClaimCommands = []spec{
-	{Name: "xclaim", Arity: -6, Flags: fast, Keys: firstKey, Write: xclaim,
+	{Name: "xclaim", Arity: -6, Flags: fast, Keys: firstKey, Write: xclaim, Growth: incidental,
 		Syntax: "key group consumer min-idle-time id [id ...] [IDLE ms] [TIME unix-time-milliseconds] " +
 			"[RETRYCOUNT count] [FORCE] [JUSTID] [LASTID lastid]",
 		Summary: "Hands pending entries that have been idle long enough to another consumer."},
-	{Name: "xautoclaim", Arity: -6, Flags: fast, Keys: firstKey, Write: xautoclaim,
+	{Name: "xautoclaim", Arity: -6, Flags: fast, Keys: firstKey, Write: xautoclaim, Growth: incidental,
 		Syntax:  "key group consumer min-idle-time start [COUNT count] [JUSTID]",
 		Summary: "Looks through a group's pending entries, and hands the idle ones to a consumer."},
 }

@@ -3,25 +3,22 @@ package core
 import (
 	"errors"
 
-	"holdfast/core/command"
 	"holdfast/core/reply"
 	"holdfast/core/store"
 	"holdfast/core/value"
 )
 
-var streamAfterSubcommand = command.Keys{First: 2, Last: 2, Step: 1}
-
 var streamGroupCommands = []spec{
 	{Name: "xgroup", Arity: -2, Summary: "Manages the consumer groups of a stream.", Subcommands: []spec{
-		{Name: "create", Arity: -5, Flags: grows, Keys: streamAfterSubcommand, Write: xgroupCreate,
+		{Name: "create", Arity: -5, Flags: grows, Keys: keyAfterSubcommand, Write: xgroupCreate,
 			Syntax: "key group id [MKSTREAM] [ENTRIESREAD entries-read]", Summary: "Makes a group that reads on after an ID; $ is the last."},
-		{Name: "setid", Arity: -5, Keys: streamAfterSubcommand, Write: xgroupSetID,
+		{Name: "setid", Arity: -5, Keys: keyAfterSubcommand, Write: xgroupSetID,
 			Syntax: "key group id [ENTRIESREAD entries-read]", Summary: "Makes a group read on after another ID; $ is the last."},
-		{Name: "destroy", Arity: 4, Keys: streamAfterSubcommand, Write: xgroupDestroy,
+		{Name: "destroy", Arity: 4, Keys: keyAfterSubcommand, Write: xgroupDestroy,
 			Syntax: "key group", Summary: "Removes a group, with its consumers and pending entries."},
-		{Name: "createconsumer", Arity: 5, Flags: grows, Keys: streamAfterSubcommand, Write: xgroupCreateConsumer,
+		{Name: "createconsumer", Arity: 5, Flags: grows, Keys: keyAfterSubcommand, Write: xgroupCreateConsumer,
 			Syntax: "key group consumer", Summary: "Adds a consumer to a group."},
-		{Name: "delconsumer", Arity: 5, Keys: streamAfterSubcommand, Write: xgroupDelConsumer,
+		{Name: "delconsumer", Arity: 5, Keys: keyAfterSubcommand, Write: xgroupDelConsumer,
 			Syntax: "key group consumer", Summary: "Removes a consumer, and forgets its pending entries."},
 	}},
 }

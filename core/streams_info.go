@@ -11,11 +11,11 @@ import (
 
 var streamInfoCommands = []spec{
 	{Name: "xinfo", Arity: -2, Summary: "Describes a stream, its groups or their consumers.", Subcommands: []spec{
-		{Name: "stream", Arity: -3, Keys: streamAfterSubcommand, Read: describingStream(streamReport.describeStream),
+		{Name: "stream", Arity: -3, Keys: keyAfterSubcommand, Read: describingStream(streamReport.describeStream),
 			Syntax: "key [FULL [COUNT count]]", Summary: "Describes a stream."},
-		{Name: "groups", Arity: 3, Keys: streamAfterSubcommand, Read: describingStream(streamReport.describeGroups),
+		{Name: "groups", Arity: 3, Keys: keyAfterSubcommand, Read: describingStream(streamReport.describeGroups),
 			Syntax: "key", Summary: "Describes the groups of a stream."},
-		{Name: "consumers", Arity: 4, Keys: streamAfterSubcommand, Read: describingStream(streamReport.describeConsumers),
+		{Name: "consumers", Arity: 4, Keys: keyAfterSubcommand, Read: describingStream(streamReport.describeConsumers),
 			Syntax: "key group", Summary: "Describes the consumers of a group."},
 	}},
 }
@@ -36,7 +36,7 @@ func describingStream(describe func(streamReport, []string) error) readHandler {
 			return err
 		}
 		if !v.Exists(args[2]) {
-			return errNoStream
+			return errNoSuchKey
 		}
 		return describe(streamReport{newReport(out), s, v.Now(), defaultLimit}, args)
 	}

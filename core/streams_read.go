@@ -16,7 +16,7 @@ var streamReadCommands = []spec{
 	{Name: "xread", Arity: -4, Flags: blocking, Write: xread, Read: xreadAtOnce,
 		Syntax:  "[COUNT count] [BLOCK milliseconds] STREAMS key [key ...] id [id ...]",
 		Summary: "Lists the entries after an ID in each stream, and may wait for some."},
-	{Name: "xreadgroup", Arity: -7, Flags: blocking, Write: xreadgroup,
+	{Name: "xreadgroup", Arity: -7, Flags: blocking, Write: xreadgroup, Growth: incidental,
 		Syntax:  "GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] STREAMS key [key ...] id [id ...]",
 		Summary: "Gives a consumer its group's next entries, and may wait for some; or repeats those it has not acknowledged."},
 }

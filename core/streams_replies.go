@@ -41,13 +41,6 @@ func (s *replySize) addEntry(e value.Entry) {
 	s.bytes += count*replyElementBytes + bytes
 }
 
-func (s *replySize) check(out *reply.Writer) error {
-	if s.bytes > out.LimitBytes {
-		return errReplyTooLarge
-	}
-	return nil
-}
-
 // writeEntries writes an array, or nothing if it would be too large. It goes
 // through the entries twice.
 func writeEntries(out *reply.Writer, entries iter.Seq[value.Entry]) error {

@@ -16,7 +16,7 @@ var stringCommands = []spec{
 		Syntax: "key [key ...]", Summary: "Gives the string of each key, or nil where it has none."},
 	{Name: "strlen", Arity: 2, Flags: fast, Keys: firstKey, Read: strlen,
 		Syntax: "key", Summary: "Gives the length of a string, in bytes."},
-	{Name: "set", Arity: -3, Flags: grows, Keys: firstKey, Write: set,
+	{Name: "set", Arity: -3, Flags: grows, Keys: firstKey, Write: set, Growth: setGrowth,
 		Syntax:  "key value [NX|XX|IFEQ value|IFNE value] [GET] [EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|KEEPTTL]",
 		Summary: "Stores a string under a key, in place of whatever it held."},
 	{Name: "getset", Arity: 3, Flags: grows | fast, Keys: firstKey, Write: getset,
@@ -161,6 +161,12 @@ func set(tx *store.Tx, args []string, out *reply.Writer) error {
 		return err
 	}
 	return setWith(tx, args, args[2], options, out)
+}
+
+// setGrowth lets the same value get a new deadline.
+func setGrowth(s *State, args []string) growth {
+	same, _ := comparison{ifEqual: true, text: args[2]}.holds(&s.tx.View, args[1])
+	return growsUnless(same && len(args) > 3)
 }
 
 func getset(tx *store.Tx, args []string, out *reply.Writer) error {

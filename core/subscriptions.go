@@ -25,10 +25,7 @@ var subscriptionCommands = []spec{
 // with that serial, on the node that sends it. A notice confirms each name.
 func SetSubscribed(serial uint64, kind topics.Kind, names []string, subscribed bool) wire.Command {
 	args := [][]byte{[]byte(subscribeName), wire.AppendBool(append(wire.AppendUint(nil, serial), byte(kind)), subscribed)}
-	for _, name := range names {
-		args = append(args, borrowBytes(name))
-	}
-	return wire.Command{Args: args}
+	return wire.Command{Args: append(args, commandOf(names).Args...)}
 }
 
 // RemoveSubscribers returns the write that ends, without a notice, all

@@ -33,6 +33,8 @@ type spec struct {
 	Script  scriptHandler // of a command that runs a script; a write unless Flags has ReadOnly
 	// Subcommands, chosen by the first argument, take the place of a handler.
 	Subcommands []spec
+	// Growth is for a command whose growth does not follow from having the flag grows or not.
+	Growth growthRule
 
 	info command.Info // what others see of the above
 }

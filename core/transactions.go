@@ -137,3 +137,9 @@ func (d direct) runQueued(db int, args []string, readRefusal error, out *reply.W
 	}
 	return nil
 }
+
+// isRefusable reports whether a transaction that has passed a limit leaves out a command.
+func isRefusable(spec *spec, limit error) bool {
+	compilesOrRuns := spec.Script != nil || spec.Name == "script|load"
+	return spec.Read != nil || spec.Flags.Has(command.ReadOnly) || compilesOrRuns && errors.Is(limit, errTransactionCostly)
+}

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"iter"
 	"strconv"
 
 	"holdfast/core/acl"
@@ -42,13 +41,6 @@ func GetUsers(known *acl.Table) wire.Command {
 	return commandOf([]string{getUsersName, strconv.FormatUint(known.Version(), 10)})
 }
 
-func commandOf(args []string) (cmd wire.Command) {
-	for _, arg := range args {
-		cmd.Args = append(cmd.Args, borrowBytes(arg))
-	}
-	return cmd
-}
-
 // OnUsers names who hears of the users, now and during each change. That is no
 // part of the replicated state, so a restored State needs it again.
 func (s *State) OnUsers(hear func(*acl.Table)) { s.store.OnUsers(hear) }
@@ -85,11 +77,4 @@ func getUsers(v *store.View, args []string, out *reply.Writer) error {
 		out.Bulk(v.Users().Encode(since))
 	}
 	return nil
-}
-
-// readable leaves out of a namespace the names that the caller may not read.
-func readable(names namespace) namespace {
-	return func(v *store.View, match func(string) bool) iter.Seq[string] {
-		return names(v, func(name string) bool { return v.Caller().MayAccess(name, acl.Read) && match(name) })
-	}
 }

@@ -52,10 +52,8 @@ func (s *State) PinnedCommand(id WaiterID) []byte {
 	if w == nil || !store.IsPinned(w) {
 		return nil
 	}
-	cmd := wire.Command{DB: w.DB, User: w.User}
-	for _, arg := range w.Args {
-		cmd.Args = append(cmd.Args, borrowBytes(arg))
-	}
+	cmd := commandOf(w.Args)
+	cmd.DB, cmd.User = w.DB, w.User
 	return wire.AppendCommand(nil, cmd)
 }
 

@@ -51,13 +51,7 @@ func resolve(args []string) (*spec, error) {
 	return spec, spec.info.CheckArity(len(args))
 }
 
-func errUnknown(args []string) error {
-	words := make([][]byte, len(args))
-	for i, arg := range args {
-		words[i] = borrowBytes(arg)
-	}
-	return command.Unknown(words)
-}
+func errUnknown(args []string) error { return command.Unknown(commandOf(args).Args) }
 
 // levels yields each row with the arguments that are its own, without its name.
 func (c chain) levels(args []string) iter.Seq2[*spec, []string] {
@@ -74,6 +68,14 @@ func (c chain) levels(args []string) iter.Seq2[*spec, []string] {
 			rest = rest[end:]
 		}
 	}
+}
+
+// innermost returns the arguments of the command inside the wrappers.
+func (c chain) innermost(args []string) []string {
+	for _, wrapper := range c[:len(c)-1] {
+		args = args[wrapper.Keys.CommandAt:]
+	}
+	return args
 }
 
 // wrapped is the command inside a wrapper.

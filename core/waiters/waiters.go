@@ -76,7 +76,7 @@ func (w *Waiter) Lines() iter.Seq[Line] {
 const (
 	waiterBytes = 288
 	argBytes    = 24
-	lineBytes   = 144
+	LineBytes   = 144 // for each line that a waiter stands in
 )
 
 func (w *Waiter) bytes() int64 {
@@ -85,9 +85,9 @@ func (w *Waiter) bytes() int64 {
 		n += argBytes + len(arg)
 	}
 	for _, name := range w.Names {
-		n += lineBytes + len(name)
+		n += LineBytes + len(name)
 		if w.Tag != "" {
-			n += lineBytes + len(name) + 2*len(w.Tag)
+			n += LineBytes + len(name) + 2*len(w.Tag)
 		}
 	}
 	return int64(n)
