@@ -8,6 +8,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"holdfast/cmd/holdfast/gcpace"
 	"holdfast/core"
 	"holdfast/core/number"
 )
@@ -18,6 +19,9 @@ const (
 	// runtimeShare of the memory is the garbage collector's goal. The rest is for
 	// what it overshoots, the program's code, and the kernel's buffers.
 	runtimeShare = 0.75
+	// garbageBytes may gather however little data there is, but no more than a
+	// sixteenth of the memory.
+	garbageBytes = 96 << 20
 )
 
 type memoryFlags struct {
@@ -32,9 +36,11 @@ func (f memoryFlags) claimMemory() (core.Capacity, error) {
 		return core.Capacity{}, fmt.Errorf("cannot find out how much memory there is: %w", err)
 	}
 	capacity, err := f.capacity(available)
-	if err == nil {
-		_, err = memlimit.Set(memlimit.WithProvider(memlimit.Limit(uint64(capacity.NodeBytes))), memlimit.WithRatio(runtimeShare))
+	if err != nil {
+		return capacity, err
 	}
+	gcpace.Allow(min(garbageBytes, capacity.NodeBytes/16))
+	_, err = memlimit.Set(memlimit.WithProvider(memlimit.Limit(uint64(capacity.NodeBytes))), memlimit.WithRatio(runtimeShare))
 	return capacity, err
 }
 
