@@ -24,9 +24,7 @@ func TestNothingIsHandedToTheWaitersOfAClusterThatWasDown(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 3)
 	lineUp(t, c.Nodes)
-	for _, node := range c.Nodes {
-		node.Kill()
-	}
+	harness.KillAll(c.Nodes...)
 	harness.StartAll(c.Nodes[:2]...)
 	c.Nodes[0].Do("RPUSH", "queue", "job")
 	expectInt(t, c.Nodes[1], 1, "LLEN", "queue")

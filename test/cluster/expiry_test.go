@@ -65,7 +65,7 @@ func TestTTLsRunOnWhileEveryNodeIsDown(t *testing.T) {
 	c := harness.Start(t, 3, timing)
 	lease := takeLease(c.Nodes[0])
 	c.Nodes[0].Do("SET", "brief", "value", "PX", "500")
-	killAll(c.Nodes)
+	harness.KillAll(c.Nodes...)
 	time.Sleep(downtime)
 	harness.StartAll(c.Nodes...)
 	for _, node := range c.Nodes {

@@ -83,7 +83,7 @@ func TestAcknowledgedWritesSurviveKillingEveryNode(t *testing.T) {
 				node.Do("RAFT", "SNAPSHOT")
 			}
 		}
-		killAll(c.Nodes)
+		harness.KillAll(c.Nodes...)
 		all = append(all, writers.wait()...)
 		harness.StartAll(c.Nodes...)
 
@@ -114,7 +114,7 @@ func TestNodeWithoutMajorityRefuses(t *testing.T) {
 			}
 			alone.Do("SET", "key", "value")
 			others := c.Except(alone)
-			killAll(others)
+			harness.KillAll(others...)
 
 			codes := map[string]string{}
 			for _, key := range []string{"first", "second"} {
@@ -192,7 +192,7 @@ func TestLargeValueThroughAFollower(t *testing.T) {
 	check()
 
 	c.Nodes[0].Do("RAFT", "SNAPSHOT") // the others replay their logs
-	killAll(c.Nodes)
+	harness.KillAll(c.Nodes...)
 	harness.StartAll(c.Nodes...)
 	check()
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"holdfast/server/client"
@@ -191,13 +190,4 @@ func receive(t *testing.T, conn *client.Conn) (client.Value, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
 	defer cancel()
 	return conn.Receive(ctx)
-}
-
-func killAll(nodes []*harness.Node) {
-	for _, node := range nodes {
-		node.Signal(syscall.SIGKILL)
-	}
-	for _, node := range nodes {
-		node.Wait()
-	}
 }

@@ -97,7 +97,7 @@ func TestEveryFounderIsReplacedUnderLoad(t *testing.T) {
 	c.CheckDigests()
 
 	// Their --join flags name only nodes that have gone.
-	killAll(successors)
+	harness.KillAll(successors...)
 	harness.StartAll(successors...)
 	expectText(t, successors[2], "value", "GET", "string")
 	c.CheckDigests()
@@ -148,7 +148,7 @@ func TestWipedNodeDoesNotVoteAsItsOldSelf(t *testing.T) {
 	lagging, wiped, keeper := c.Nodes[0], c.Nodes[1], c.Nodes[2]
 	lagging.Kill()
 	c.Leader().Do("SET", "key", "acknowledged")
-	killAll([]*harness.Node{wiped, keeper})
+	harness.KillAll(wiped, keeper)
 	wiped.Wipe()
 	wiped.Start()
 	lagging.Start()

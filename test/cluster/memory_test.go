@@ -36,12 +36,11 @@ func TestAFullClusterServesAndRestarts(t *testing.T) {
 	c := harness.Start(t, 3, timing, "--maxmemory", "4mb")
 	awaitMaxMemory(t, 4<<20, c.Nodes...)
 	token := strconv.FormatInt(c.Nodes[0].Do("LOCK.ACQUIRE", "job", "600000").Int, 10)
-	keys := harness.Fill(t, []string{c.Nodes[0].Addr, c.Nodes[1].Addr, c.Nodes[2].Addr}, 2, 1000)
+	c.Nodes[0].Do("MSET", "a", strings.Repeat("v", 1000), "b", strings.Repeat("v", 1000))
+	keys := 2 + harness.Fill(t, []string{c.Nodes[0].Addr, c.Nodes[1].Addr, c.Nodes[2].Addr}, 2, 1000)
 
 	c.Nodes[0].Do("RAFT", "SNAPSHOT") // the others replay their logs
-	for _, node := range c.Nodes {
-		node.Kill()
-	}
+	harness.KillAll(c.Nodes...)
 	harness.StartAll(c.Nodes...)
 	for _, node := range c.Nodes {
 		expectOOM(t, node, "SET", "one", "more")
@@ -50,7 +49,7 @@ func TestAFullClusterServesAndRestarts(t *testing.T) {
 		}
 	}
 	c.CheckDigests()
-	if c.Nodes[1].Do("LOCK.RELEASE", "job", token).Int != 1 || c.Nodes[1].Do("DEL", "fill:1000:1", "fill:1000:2").Int != 2 {
+	if c.Nodes[1].Do("LOCK.RELEASE", "job", token).Int != 1 || c.Nodes[1].Do("DEL", "a", "b").Int != 2 {
 		t.Fatal("a full cluster does not release or delete")
 	}
 	c.Nodes[2].Do("SET", "one", "more")
@@ -75,9 +74,7 @@ func TestMaxMemoryFollowsTheSmallestVoter(t *testing.T) {
 	first.Do("DEL", "blank")
 
 	// A leader that has never heard the small voter keeps what is logged.
-	for _, node := range c.Nodes {
-		node.Kill()
-	}
+	harness.KillAll(c.Nodes...)
 	harness.StartAll(c.Nodes[:2]...)
 	awaitMaxMemory(t, 200<<20, c.Awake()...)
 

@@ -151,7 +151,7 @@ func TestNoMessageComesAgainAfterARestart(t *testing.T) {
 		subscribe(t, node, "SUBSCRIBE", "news")
 	}
 	expectInt(t, c.Nodes[0], 3, "PUBLISH", "news", "old")
-	killAll(c.Nodes)
+	harness.KillAll(c.Nodes...)
 	harness.StartAll(c.Nodes...)
 	var subscribers []*client.Conn
 	for _, node := range c.Nodes {
@@ -199,7 +199,7 @@ func TestASubscriberIsDisconnectedWhenItsNodeHasNoLeader(t *testing.T) {
 	c := harness.Start(t, 3, timing)
 	alone := c.Leader()
 	conn, others := subscribe(t, alone, "SUBSCRIBE", "news"), c.Except(alone)
-	killAll(others)
+	harness.KillAll(others...)
 	expectDisconnected(t, conn)
 	harness.StartAll(others...)
 	awaitSubscribers(t, others[0], 0)

@@ -25,7 +25,7 @@ func TestScriptsAreKnownOnEveryNodeAndAfterRestarts(t *testing.T) {
 		}
 	}
 	countOnEveryNode()
-	killAll(c.Nodes)
+	harness.KillAll(c.Nodes...)
 	harness.StartAll(c.Nodes...)
 	countOnEveryNode()
 	expectInt(t, c.Followers()[0], total, "EVAL_RO", `return tonumber(redis.call("get", "n"))`, "0")
@@ -34,6 +34,9 @@ func TestScriptsAreKnownOnEveryNodeAndAfterRestarts(t *testing.T) {
 
 // It is not parallel, since three nodes compute at once and would starve other tests' clusters.
 func TestARunawayScriptKeepsTheLeader(t *testing.T) {
+	if harness.RaceDetector {
+		t.Skip("the budget is sized for a normal build, and lasts many times as long in this one")
+	}
 	c := harness.Start(t, 3, timing)
 	term := c.Leader().InfoInt("raft", "raft_term")
 	const runaway = `redis.call("incr", "n") while true do pcall(function() while true do end end) end`

@@ -184,7 +184,7 @@ func TestACacheIsDisconnectedWhenItMayMissAChange(t *testing.T) {
 
 	absent.AwaitServing()
 	cache = dialCaching(t, absent, "OPTOUT")
-	killAll(c.Except(absent))
+	harness.KillAll(c.Except(absent)...)
 	expectDropped(cache)
 	if got := absent.InfoInt("clients", "tracking_clients"); got != 0 {
 		t.Errorf("%d clients still track", got)

@@ -107,7 +107,7 @@ func TestPasswordsOutliveRestartsAndLeaders(t *testing.T) {
 		}
 		return nil
 	})
-	killAll(cluster.Nodes)
+	harness.KillAll(cluster.Nodes...)
 	for _, node := range cluster.Nodes {
 		expectInNoFile(t, node.Dir, "sesame")
 	}

@@ -33,9 +33,7 @@ func TestTokensAndIDsKeepRising(t *testing.T) {
 		awaitFree(t, c.Nodes[0]) // so that no held lock carries the last token
 	}
 	restart := func() {
-		for _, node := range c.Nodes {
-			node.Kill()
-		}
+		harness.KillAll(c.Nodes...)
 		harness.StartAll(c.Nodes...)
 	}
 

@@ -129,7 +129,7 @@ func TestToolDoesNotUseAGrantThatLapsedUnseen(t *testing.T) {
 	token := acquire(t, node, hour)
 	l := startTool(t, node.Addr, holdUntilTold, "--ttl", "1h")
 	awaitWaiters(t, node, 1)
-	l.freeze()
+	l.Freeze()
 	release(t, node, token)
 	unseen, _ := holder(t, node)
 	release(t, node, unseen) // as its expiry would
@@ -142,15 +142,6 @@ func TestToolDoesNotUseAGrantThatLapsedUnseen(t *testing.T) {
 		t.Fatalf("the command ran with token %d, want one above %d", got, token)
 	}
 	l.finish()
-}
-
-// freeze returns once the tool has stopped.
-func (l tool) freeze() {
-	l.t.Helper()
-	l.Signal(syscall.SIGSTOP)
-	if _, err := syscall.Wait4(l.Pid(), nil, syscall.WUNTRACED, nil); err != nil {
-		l.t.Fatal(err)
-	}
 }
 
 func TestToolEndsTheCommandBeforeTheLeaseWhenCutOff(t *testing.T) {
@@ -193,7 +184,7 @@ func TestCommandDoesNotOutliveAStoppedTool(t *testing.T) {
 	pipe, ended := newPipe(t)
 	l := startTool(t, node.Addr, "exec 3>"+pipe+"; "+stubborn, "--ttl", "3s")
 	token := l.printed("token")
-	l.freeze()
+	l.Freeze()
 	select {
 	case <-ended:
 	case <-time.After(harness.Patience):

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Secret is the cluster secret of the nodes that Start and Join make.
@@ -34,16 +35,24 @@ func Start(t T, size int, flags ...string) *Cluster {
 	t.Helper()
 	c := New(t)
 	c.flags = append(c.flags, flags...)
-	var founders []string
 	for range size {
-		node := c.Add(c.flags...)
+		c.Add(c.flags...)
+	}
+	c.Found()
+	return c
+}
+
+// Found forms a cluster of the nodes that were added, and waits until all of them serve.
+func (c *Cluster) Found() {
+	c.t.Helper()
+	var founders []string
+	for _, node := range c.Nodes {
 		founders = append(founders, node.ID+"="+node.PeerAddr)
 	}
 	for _, node := range c.Nodes {
 		node.Flags = append(node.Flags, "--initial-cluster", strings.Join(founders, ","))
 	}
 	StartAll(c.Nodes...)
-	return c
 }
 
 // StartAll runs the nodes, and waits until all of them serve.
@@ -54,6 +63,17 @@ func StartAll(nodes ...*Node) {
 	}
 	for _, node := range nodes {
 		node.AwaitServing()
+	}
+}
+
+// KillAll is kill -9 for all of the nodes at once, so that none outlives another by much.
+func KillAll(nodes ...*Node) {
+	for _, node := range nodes {
+		node.Signal(syscall.SIGKILL)
+	}
+	for _, node := range nodes {
+		node.t.Helper()
+		node.Wait()
 	}
 }
 

@@ -100,16 +100,11 @@ func (n *Node) Stop() {
 	}
 }
 
-// Pause freezes the process, and returns once it is frozen. Its connections stay open.
+// Pause freezes the node, which is then not awake. Its connections stay open.
 func (n *Node) Pause() {
 	n.t.Helper()
-	n.Signal(syscall.SIGSTOP)
+	n.Freeze()
 	n.paused = true
-	// The signal is delivered later, and the parent hears when all threads have stopped.
-	var status syscall.WaitStatus
-	if _, err := syscall.Wait4(n.Pid(), &status, syscall.WUNTRACED, nil); err != nil {
-		n.t.Fatalf("pausing %s: %v", n.ID, err)
-	}
 }
 
 // Resume undoes Pause.

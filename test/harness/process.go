@@ -89,6 +89,16 @@ func (p *Process) Pid() int { return p.cmd.Process.Pid }
 // Signal sends a signal, unless the process has ended.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
 
+// Freeze sends SIGSTOP, and returns once the process has stopped.
+func (p *Process) Freeze() {
+	p.t.Helper()
+	p.Signal(syscall.SIGSTOP)
+	// The signal is delivered later, and the parent hears when all threads have stopped.
+	if _, err := syscall.Wait4(p.Pid(), nil, syscall.WUNTRACED, nil); err != nil {
+		p.t.Fatalf("freezing %s: %v", p.name, err)
+	}
+}
+
 // Running says whether the process has yet to end.
 func (p *Process) Running() bool {
 	select {

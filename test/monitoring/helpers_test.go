@@ -23,15 +23,11 @@ type watched struct {
 func startWatched(t *testing.T, size int, flags ...string) (*harness.Cluster, map[*harness.Node]watched) {
 	t.Helper()
 	c, nodes := harness.New(t), map[*harness.Node]watched{}
-	var founders []string
 	for range size {
 		w := addWatched(t, c, flags...)
-		founders, nodes[w.Node] = append(founders, w.ID+"="+w.PeerAddr), w
+		nodes[w.Node] = w
 	}
-	for _, node := range c.Nodes {
-		node.Flags = append(node.Flags, "--initial-cluster", strings.Join(founders, ","))
-	}
-	harness.StartAll(c.Nodes...)
+	c.Found()
 	return c, nodes
 }
 
