@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -61,6 +62,28 @@ func TestSmallCommandsCannotAskForUnboundedWork(t *testing.T) {
 		if spent := allocatedBytes(func() { got = s.doArgs(c.args...) }); got != c.want || spent > 16<<20 {
 			t.Errorf("%.20s gives %.80s for %d bytes, want %s", c.args[:2], got, spent, c.want)
 		}
+	}
+}
+
+// A copy shares its original's memory until a restore, which no reply may show.
+func TestCopiesCountAsOtherInputsWithOrWithoutARestore(t *testing.T) {
+	s := newSession(t)
+	s.fill("SADD set", 2000, once)
+	const copies = 600 // as repeats of one key, they would pass maxRepeatedMembers
+	args := []string{"ZINTERSTORE", "out", strconv.Itoa(copies)}
+	for i := range copies {
+		args = append(args, "copy"+strconv.Itoa(i))
+		s.play("COPY set copy" + strconv.Itoa(i) + " -> 1")
+	}
+	if got := s.doArgs(args...); got != "2000" {
+		t.Errorf("an intersection of copies gives %s", got)
+	}
+
+	s.play("FLUSHALL -> OK", "ZADD a 1 x 2 y 3 z -> 3", "COPY a b -> 1")
+	s.SetCapacity(Capacity{NodeBytes: 1000}) // room to combine four members
+	for range 2 {
+		s.play("ZUNIONSTORE out 2 a b -> !" + errTooManyToCombine.Error())
+		s.restore()
 	}
 }
 

@@ -113,7 +113,7 @@ func parseCombination(v *store.View, commandName string, args []string, takes co
 		if err != nil {
 			return nil, err
 		}
-		c.inputs[i] = weighted{input, 1}
+		c.inputs[i] = weighted{input, name, 1}
 	}
 	return c, c.parseOptions(args[count:], takes)
 }

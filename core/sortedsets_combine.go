@@ -40,8 +40,11 @@ func lookupScores(v *store.View, name string) (scores, error) {
 	return unitScores{set}, err
 }
 
+// A weighted is an input. Limits tell inputs apart by key, since a copy shares
+// its original's scores only on the replicas that have not been restored since.
 type weighted struct {
 	scores
+	key    string
 	weight float64
 }
 
@@ -97,10 +100,10 @@ func zeroIfNaN(f float64) float64 {
 // checkRepeats refuses work that the size of the data does not bound. The
 // operation visits at most visitsEach members of an input.
 func (c *combination) checkRepeats(visitsEach int) error {
-	named, visits := make(map[scores]int), 0
+	named, visits := make(map[string]int), 0
 	for _, input := range c.inputs {
 		// Naming a key twice only doubles the work.
-		if named[input.scores]++; named[input.scores] > 2 {
+		if named[input.key]++; named[input.key] > 2 {
 			visits += min(input.Len(), visitsEach)
 		}
 	}
