@@ -1,7 +1,6 @@
 package core
 
 import (
-	"errors"
 	"strconv"
 
 	"holdfast/core/command"
@@ -23,7 +22,7 @@ var maxMemoryCommands = []spec{
 		Summary: "Tells how large the data may grow."},
 }
 
-var errMaxMemory = errors.New("ERR CONFIG SET failed (possibly related to argument 'maxmemory') - argument must be a memory value")
+var errMaxMemory = command.RefusedSetting("maxmemory", "argument must be a memory value")
 
 // A Capacity is what nodes have room for.
 type Capacity = store.Capacity

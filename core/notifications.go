@@ -1,7 +1,6 @@
 package core
 
 import (
-	"errors"
 	"strings"
 
 	"holdfast/core/command"
@@ -28,12 +27,12 @@ const (
 	// commonEvents is what the letter A stands for.
 	commonEvents = store.NewKeyEvent - 1
 
-	notificationsRefused = "ERR CONFIG SET failed (possibly related to argument 'notify-keyspace-events') - "
+	notificationsSetting = "notify-keyspace-events"
 )
 
 var (
-	errEventClass = errors.New(notificationsRefused + "Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")
-	errKeyMisses  = errors.New(notificationsRefused + "the class 'm' is not supported: reads do not pass through the log, so they cannot publish")
+	errEventClass = command.RefusedSetting(notificationsSetting, "Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")
+	errKeyMisses  = command.RefusedSetting(notificationsSetting, "the class 'm' is not supported: reads do not pass through the log, so they cannot publish")
 )
 
 // SetNotifications returns the write that sets notify-keyspace-events for the whole cluster.

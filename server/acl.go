@@ -79,11 +79,7 @@ func (c *conn) aclGetUser(args [][]byte) error {
 		return nil
 	}
 	c.local.Map(6)
-	c.local.BulkString("flags")
-	c.local.Set(len(u.Flags()))
-	for _, flag := range u.Flags() {
-		c.local.BulkString(flag)
-	}
+	c.flagsField(u.Flags())
 	c.local.BulkString("passwords")
 	c.list(u.Passwords())
 	c.field("commands", strings.Join(u.CommandRules(), " "))
@@ -92,13 +88,6 @@ func (c *conn) aclGetUser(args [][]byte) error {
 	c.local.BulkString("selectors")
 	c.local.Array(0)
 	return nil
-}
-
-func (c *conn) list(items []string) {
-	c.local.Array(len(items))
-	for _, item := range items {
-		c.local.BulkString(item)
-	}
 }
 
 func (c *conn) aclList([][]byte) error {
@@ -179,13 +168,4 @@ func (c *conn) aclDryRun(args [][]byte) error {
 		c.local.OK()
 	}
 	return err
-}
-
-// ofUser picks the connections of a user, for CLIENT KILL.
-func (s *Server) ofUser(name []byte) (clientFilter, error) {
-	u := s.users.Known().Find(string(name))
-	if u == nil {
-		return nil, fmt.Errorf("ERR No such user '%s'", name)
-	}
-	return func(c *conn) bool { return c.userName() == u.Name() }, nil
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"holdfast/core/number"
 )
 
 // This file has the subcommands of CLIENT that concern the caller alone.
@@ -108,13 +106,4 @@ func (c *conn) advanceSkip() {
 		c.replies = repliesOn
 	case repliesOn, repliesOff:
 	}
-}
-
-// parseInt returns the given error for anything but an integer.
-func parseInt(arg []byte, otherwise error) (int64, error) {
-	n, ok := number.ParseInt(arg)
-	if !ok {
-		return 0, otherwise
-	}
-	return n, nil
 }

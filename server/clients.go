@@ -64,6 +64,14 @@ func ofType(name []byte) (clientFilter, error) {
 	return nil, fmt.Errorf("ERR Unknown client type '%s'", name)
 }
 
+func (s *Server) ofUser(name []byte) (clientFilter, error) {
+	u := s.users.Known().Find(string(name))
+	if u == nil {
+		return nil, fmt.Errorf("ERR No such user '%s'", name)
+	}
+	return func(c *conn) bool { return c.userName() == u.Name() }, nil
+}
+
 func isSubscriber(c *conn) bool { return c.profile.read().topics.any() }
 
 func from(addr []byte) clientFilter {

@@ -1,9 +1,6 @@
 package server
 
 import (
-	"fmt"
-	"strings"
-
 	"holdfast/cluster/api"
 	"holdfast/core"
 	"holdfast/core/command"
@@ -157,39 +154,9 @@ func (c *conn) call(info *command.Info, args [][]byte) {
 	c.showMonitors(info, wire.Command{DB: c.db, Args: args})
 }
 
-// errSubcommandSyntax is Redis's error for a subcommand with too many arguments.
-func errSubcommandSyntax(args [][]byte) error {
-	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", args[1], strings.ToUpper(string(args[0])))
-}
-
 // help lists a command's subcommands in Redis's layout.
 func (c *conn) help(args [][]byte) error {
 	parent := core.Lookup(args[0])
 	command.WriteHelp(&c.local, parent.Name, parent.Subcommands)
 	return nil
-}
-
-// is reports whether arg is the keyword, in any letter case.
-func is(arg []byte, keyword string) bool {
-	return len(arg) == len(keyword) && strings.EqualFold(string(arg), keyword)
-}
-
-// field writes one entry of a map.
-func (c *conn) field(name, value string) {
-	c.local.BulkString(name)
-	c.local.BulkString(value)
-}
-
-func (c *conn) intField(name string, value int64) {
-	c.local.BulkString(name)
-	c.local.Int(value)
-}
-
-// textOrNull writes text, or null if it is empty.
-func (c *conn) textOrNull(text string) {
-	if text == "" {
-		c.local.Null()
-	} else {
-		c.local.BulkString(text)
-	}
 }

@@ -1,10 +1,8 @@
 package server
 
 import (
-	"fmt"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"holdfast/core/reply"
 	"holdfast/server/allowance"
@@ -188,8 +186,7 @@ func (q *pushQueue) sendWithPayload(out []byte, payload string) error {
 	if payload == "" {
 		return q.socket.send(out)
 	}
-	out = fmt.Appendf(out[:len(out)-len("$0\r\n\r\n")], "$%d\r\n", len(payload))
-	for _, part := range [...][]byte{out, unsafe.Slice(unsafe.StringData(payload), len(payload)), []byte("\r\n")} {
+	for _, part := range resp.FillLastBulk(out, payload) {
 		if err := q.sendInPieces(part); err != nil {
 			return err
 		}

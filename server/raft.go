@@ -105,10 +105,3 @@ func adminError(err error) error {
 	}
 	return fmt.Errorf("%s %w", code, err)
 }
-
-func bit(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
-}

@@ -62,13 +62,14 @@ func reference(t *testing.T) string {
 			rows[info.Group] += referenceRow(&sub)
 		}
 	}
+	anchor := strings.NewReplacer(" ", "-", "/", "").Replace
 	var links []string
 	var tables strings.Builder
 	for _, section := range referenceSections {
 		if rows[section.group] == "" {
 			continue
 		}
-		links = append(links, fmt.Sprintf("[%s](#%s)", section.title, strings.ReplaceAll(strings.ToLower(section.title), " ", "-")))
+		links = append(links, fmt.Sprintf("[%s](#%s)", section.title, anchor(strings.ToLower(section.title))))
 		fmt.Fprintf(&tables, "\n## %s\n\n| Command | Kind | Summary |\n|---|---|---|\n%s", section.title, rows[section.group])
 		delete(rows, section.group)
 	}

@@ -17,10 +17,8 @@ import (
 const redisVersion = "7.2.0"
 
 var (
-	errSyntax     = errors.New("ERR syntax error")
-	errNotInteger = errors.New("ERR value is not an integer or out of range")
-	errNotInt32   = errors.New("ERR value is out of range, value must between -2147483648 and 2147483647")
-	errNoSuchDB   = errors.New("ERR DB index is out of range")
+	errNotInt32 = errors.New("ERR value is out of range, value must between -2147483648 and 2147483647")
+	errNoSuchDB = errors.New("ERR DB index is out of range")
 
 	errHelloNoAuth = errors.New("NOAUTH HELLO must be called with the client already authenticated, otherwise the " +
 		"HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol " +

@@ -1,16 +1,14 @@
 package server
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"holdfast/core"
-	"holdfast/core/glob"
+	"holdfast/core/command"
 	"holdfast/core/number"
 	"holdfast/core/reply"
 	"holdfast/core/wire"
@@ -103,10 +101,10 @@ func (c *conn) configSet(args [][]byte) error {
 		}
 		n, ok := number.ParseInt(v.text)
 		if !ok {
-			return errSetting(v.name, "argument couldn't be parsed into an integer")
+			return command.RefusedSetting(v.name, "argument couldn't be parsed into an integer")
 		}
 		if n < v.least || n > v.most {
-			return errSetting(v.name, fmt.Sprintf("argument must be between %d and %d inclusive", v.least, v.most))
+			return command.RefusedSetting(v.name, fmt.Sprintf("argument must be between %d and %d inclusive", v.least, v.most))
 		}
 		figures[v.figure(c.server)] = n
 	}
@@ -141,17 +139,13 @@ func namedSettings(args [][]byte) (values []newValue, _ error) {
 		case s == nil:
 			return nil, fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", pair[0])
 		case s.write == nil && s.figure == nil:
-			return nil, errSetting(string(pair[0]), "can't set immutable config")
+			return nil, command.RefusedSetting(string(pair[0]), "can't set immutable config")
 		case slices.ContainsFunc(values, func(v newValue) bool { return v.setting == s }):
-			return nil, errSetting(string(pair[0]), "duplicate parameter")
+			return nil, command.RefusedSetting(string(pair[0]), "duplicate parameter")
 		}
 		values = append(values, newValue{s, pair[1]})
 	}
 	return values, nil
-}
-
-func errSetting(name, why string) error {
-	return errors.New("ERR CONFIG SET failed (possibly related to argument '" + name + "') - " + why)
 }
 
 func (c *conn) configResetStat([][]byte) error {
@@ -159,9 +153,4 @@ func (c *conn) configResetStat([][]byte) error {
 	c.server.stats.expiredBefore.Store(c.server.backend.Status().ExpiredKeys)
 	c.local.OK()
 	return nil
-}
-
-// matchesName matches a pattern in any letter case against a lower-case name.
-func matchesName(pattern []byte, name string) bool {
-	return glob.Match(strings.ToLower(string(pattern)), name)
 }

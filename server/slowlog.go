@@ -110,10 +110,7 @@ func (c *conn) slowlogGet(args [][]byte) (err error) {
 		c.local.Int(entry.id)
 		c.local.Int(entry.at.Unix())
 		c.local.Int(entry.took.Microseconds())
-		c.local.Array(len(entry.args))
-		for _, arg := range entry.args {
-			c.local.BulkString(arg)
-		}
+		c.list(entry.args)
 		c.local.BulkString(entry.addr)
 		c.local.BulkString(entry.name)
 	}

@@ -63,9 +63,6 @@ func zero(figures ...*atomic.Int64) {
 	}
 }
 
-// isError reports whether the first of the replies is an error.
-func isError(replies []byte) bool { return len(replies) > 0 && reply.Kind(replies[0]) == reply.Error }
-
 func (t *tally) countFailure(answer []byte) {
 	if isError(answer) {
 		t.failed.Add(1)

@@ -212,17 +212,10 @@ func (c *conn) clientTrackingInfo([][]byte) error {
 		}
 	}
 	c.local.Map(3)
-	c.local.BulkString("flags")
-	c.local.Set(len(flags))
-	for _, flag := range flags {
-		c.local.BulkString(flag)
-	}
+	c.flagsField(flags)
 	c.intField("redirect", c.tracking.redirect())
 	c.local.BulkString("prefixes")
-	c.local.Array(len(prefixes))
-	for _, prefix := range prefixes {
-		c.local.BulkString(prefix)
-	}
+	c.list(prefixes)
 	return nil
 }
 

@@ -251,12 +251,3 @@ func (c *conn) execAlone(t *transaction) error {
 	c.fail(replies.Err())
 	return nil
 }
-
-// nextReply takes one whole reply.
-func nextReply(r *wire.Reader) []byte {
-	all := r.Rest()
-	for owed := 1; owed > 0 && r.Err() == nil; owed-- {
-		owed += reply.Next(r).Children()
-	}
-	return all[:len(all)-len(r.Rest())]
-}

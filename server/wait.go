@@ -73,7 +73,7 @@ func (c *conn) await(waiter api.Waiter, of *tally) (answered bool) {
 			c.shrink()
 			c.share.Set(c.bufferBytes())
 		}
-		c.fail(c.watch(waiter))
+		c.fail(c.awaitOutcome(waiter))
 	}
 	if c.err != nil {
 		waiter.Abandon()
@@ -93,8 +93,8 @@ func (c *conn) await(waiter api.Waiter, of *tally) (answered bool) {
 	return c.err == nil
 }
 
-// watch returns nil once the waiter is done.
-func (c *conn) watch(waiter api.Waiter) error {
+// awaitOutcome returns nil once the waiter is done.
+func (c *conn) awaitOutcome(waiter api.Waiter) error {
 	gone := c.socket.startReadAhead()
 	defer c.socket.endReadAhead()
 	draining := c.server.draining.Done()

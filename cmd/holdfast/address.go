@@ -36,6 +36,9 @@ func cannotBeInHost(r rune) bool {
 
 func (a address) String() string { return net.JoinHostPort(a.host, strconv.Itoa(a.port)) }
 
+// MarshalText is how an address appears in a JSON log.
+func (a address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
 func (a address) given() bool { return a.port != 0 }
 
 func (a address) isWildcard() bool { return a.host == "" || net.ParseIP(a.host).IsUnspecified() }

@@ -4,6 +4,9 @@
 // It exits with 0 on success, 2 for a wrong flag or argument, and 1 for any
 // other failure. A failure is one line on standard error. Only "lock" has
 // further statuses.
+//
+// Each subcommand starts in the file of its name; import and export in migrate.go.
+// Those that talk to a node share remote.go, and restore and recover rebuild.go.
 package main
 
 import (
@@ -12,6 +15,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,7 +24,6 @@ import (
 )
 
 const (
-	version   = "0.1.0"
 	envPrefix = "HOLDFAST"
 
 	exitFailure = 1
@@ -127,3 +130,8 @@ const errorPrefix = "holdfast: "
 func printError(err error) {
 	fmt.Fprintln(os.Stderr, errorPrefix+strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(err.Error()))
 }
+
+var urlLogin = regexp.MustCompile(`(?s)://.*@`)
+
+// hideLogin keeps a URL's password out of an error that quotes the command line.
+func hideLogin(err error) string { return urlLogin.ReplaceAllString(err.Error(), "://...@") }

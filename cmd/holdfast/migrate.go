@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"regexp"
 	"strings"
 
 	"holdfast/cmd/holdfast/migrate"
-	"holdfast/cmd/holdfast/progress"
 	"holdfast/core/wire"
 	"holdfast/server/client"
 )
@@ -127,83 +124,14 @@ func (f migrateFlags) holdfast(ctx context.Context) (migrate.Server, error) {
 	if err != nil {
 		return migrate.Server{}, err
 	}
-	var failures []string
-	for _, addr := range f.Addr {
-		err := onNode(ctx, addr, options, f.Timeout, func(ctx context.Context, conn *client.Conn) error {
-			if _, err := conn.Do(ctx, "DBSIZE"); errorCode(err) != "ERR" { // the job recognises a Sentinel
-				return err
-			}
-			return nil
-		})
-		if _, unavailable := errors.AsType[unavailableError](err); !unavailable {
-			return migrate.Server{Name: "Holdfast at " + addr, Dial: func(ctx context.Context) (*client.Conn, error) {
-				conn, err := dial(ctx, addr, options)
-				return conn, explainNodeError(addr, err)
-			}}, err
+	addr, err := f.findNode(ctx, options, func(ctx context.Context, conn *client.Conn) error {
+		if _, err := conn.Do(ctx, "DBSIZE"); errorCode(err) != "ERR" { // the job recognises a Sentinel
+			return err
 		}
-		failures = append(failures, err.Error())
-	}
-	return migrate.Server{}, errors.New(strings.Join(failures, "; "))
+		return nil
+	})
+	return migrate.Server{Name: "Holdfast at " + addr, Dial: func(ctx context.Context) (*client.Conn, error) {
+		conn, err := dial(ctx, addr, options)
+		return conn, explainNodeError(addr, err)
+	}}, err
 }
-
-func runMigration(ctx context.Context, job migrate.Job, doing, leftBehind string) error {
-	display := &migrationDisplay{doing: doing}
-	job.Observer = display
-	tally, err := job.Run(ctx)
-	if err != nil && ctx.Err() != nil {
-		err = errors.New("interrupted")
-	}
-	if display.bar == nil {
-		return errors.New(migrate.Printable(err.Error()))
-	}
-	display.bar.Clear()
-	if err != nil {
-		return fmt.Errorf("%s; the copy stopped after %s or more, each of them whole, which a second run replaces only with --overwrite",
-			migrate.Printable(err.Error()), countOf(tally.Keys, "key"))
-	}
-	copied := countOf(tally.Keys, "key")
-	if tally.Sequences > 0 {
-		copied += " and " + countOf(tally.Sequences, "sequence")
-	}
-	fmt.Printf("Copied %s from %s to %s.\n", copied, job.Source.Name, job.Target.Name)
-	if tally.Vanished > 0 {
-		fmt.Printf("%s expired or went meanwhile.\n", countOf(tally.Vanished, "key"))
-	}
-	fmt.Printf("Left behind: %s.\n", leftBehind)
-	if tally.Problems > 0 {
-		return fmt.Errorf("the copy is incomplete: see the %s above", countOf(tally.Problems, `"Not copied" line`))
-	}
-	return nil
-}
-
-func countOf(n int64, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
-
-// A migrationDisplay shows a copy as it goes.
-type migrationDisplay struct {
-	doing string
-	bar   *progress.Bar // nil until the copy begins
-}
-
-func (d *migrationDisplay) Begin(keys int64) { d.bar = progress.Items(d.doing, "keys", keys) }
-
-func (d *migrationDisplay) Advance(keys int) { d.bar.Add(keys) }
-
-func (d *migrationDisplay) Problem(line string) {
-	d.bar.Clear()
-	fmt.Fprintln(os.Stderr, line)
-}
-
-func (d *migrationDisplay) Note(line string) {
-	d.bar.Clear()
-	fmt.Println(line)
-}
-
-var urlLogin = regexp.MustCompile(`(?s)://.*@`)
-
-// hideLogin keeps a URL's password out of an error that quotes the command line.
-func hideLogin(err error) string { return urlLogin.ReplaceAllString(err.Error(), "://...@") }

@@ -14,6 +14,12 @@ type portOpener struct {
 	allowBeyondLoopback bool
 }
 
+// plain is for the HTTP port, whose server adds TLS itself.
+func (p portOpener) plain() portOpener {
+	p.secure = nil
+	return p
+}
+
 // open binds the address that a flag gave.
 func (p portOpener) open(flag string, at address) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", at.String())

@@ -67,18 +67,23 @@ func (e unavailableError) Unwrap() error { return e.error }
 // is available.
 func (f remoteFlags) onAnyNode(ctx context.Context, do func(context.Context, *client.Conn) error) error {
 	options, err := f.clientOptions()
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = f.findNode(ctx, options, do)
 	}
+	return err
+}
+
+// findNode is onAnyNode for a caller that will come back to that node.
+func (f remoteFlags) findNode(ctx context.Context, options client.Options, do func(context.Context, *client.Conn) error) (addr string, _ error) {
 	var failures []string
 	for _, addr := range f.Addr {
 		err := onNode(ctx, addr, options, f.Timeout, do)
 		if _, ok := errors.AsType[unavailableError](err); !ok {
-			return err
+			return addr, err
 		}
 		failures = append(failures, err.Error())
 	}
-	return errors.New(strings.Join(failures, "; "))
+	return "", errors.New(strings.Join(failures, "; "))
 }
 
 func onNode(ctx context.Context, addr string, options client.Options, limit time.Duration, do func(context.Context, *client.Conn) error) error {

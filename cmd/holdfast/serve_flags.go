@@ -150,14 +150,3 @@ func (s *serveCmd) ownEntry() (destination, error) {
 	}
 	return s.InitialCluster[dir.Identity().Name], dir.Close()
 }
-
-type logLevel hclog.Level
-
-func (l *logLevel) UnmarshalText(text []byte) error {
-	level := hclog.LevelFromString(string(text))
-	if level == hclog.NoLevel {
-		return fmt.Errorf("%q is not a level: choose trace, debug, info, warn, error or off", text)
-	}
-	*l = logLevel(level)
-	return nil
-}

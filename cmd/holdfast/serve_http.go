@@ -11,12 +11,6 @@ import (
 	"holdfast/server/web"
 )
 
-// plain is for the HTTP port, whose server adds TLS itself.
-func (p portOpener) plain() portOpener {
-	p.secure = nil
-	return p
-}
-
 // serveHTTP answers on listener until stop is called.
 func serveHTTP(listener net.Listener, secure *tls.Config, node *cluster.Node, clients *server.Server, logger hclog.Logger) (stop func()) {
 	watchers := web.New(node, clients, logger)

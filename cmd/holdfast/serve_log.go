@@ -9,6 +9,17 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
+type logLevel hclog.Level
+
+func (l *logLevel) UnmarshalText(text []byte) error {
+	level := hclog.LevelFromString(string(text))
+	if level == hclog.NoLevel {
+		return fmt.Errorf("%q is not a level: choose trace, debug, info, warn, error or off", text)
+	}
+	*l = logLevel(level)
+	return nil
+}
+
 type logFormat struct{ json bool }
 
 func (f *logFormat) UnmarshalText(text []byte) error {
@@ -40,6 +51,3 @@ func (s *serveCmd) openLog() hclog.Logger {
 	log.SetOutput(logger.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}))
 	return logger
 }
-
-// MarshalText is how an address appears in a JSON log.
-func (a address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }

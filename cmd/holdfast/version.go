@@ -8,6 +8,8 @@ import (
 	"holdfast/cluster/disk"
 )
 
+const version = "0.1.0"
+
 type versionCmd struct{}
 
 func (versionCmd) Run() error {

@@ -80,6 +80,11 @@ func WrongArity(name string) error {
 	return errors.New("ERR wrong number of arguments for '" + name + "' command")
 }
 
+// RefusedSetting returns Redis's error for a setting that CONFIG SET cannot take.
+func RefusedSetting(name, why string) error {
+	return errors.New("ERR CONFIG SET failed (possibly related to argument '" + name + "') - " + why)
+}
+
 // maxQuotedBytes is how much of a client's words an error repeats.
 const maxQuotedBytes = 128
 

@@ -21,17 +21,8 @@ const (
 	RESP3 Protocol = 3
 )
 
-// Render appends any number of replies, given in the form of package reply.
-func Render(dst, replies []byte, protocol Protocol) ([]byte, error) {
-	r := wire.NewReader(replies)
-	for r.More() {
-		dst = RenderNext(dst, &r, protocol)
-	}
-	return dst, r.Err()
-}
-
-// RenderNext appends the next reply of r. If r fails, what was appended is not
-// a whole reply.
+// RenderNext appends the next reply of r, which is in the form of package reply.
+// If r fails, what was appended is not a whole reply.
 func RenderNext(dst []byte, r *wire.Reader, protocol Protocol) []byte {
 	e := reply.Next(r)
 	if protocol == RESP3 {
@@ -57,6 +48,14 @@ func RenderPush(dst, push []byte, protocol Protocol) []byte {
 		dst[start] = '>'
 	}
 	return dst
+}
+
+// FillLastBulk takes output that ends with an empty bulk string, and returns it in
+// parts, with text in that string. It changes the output and does not copy text, so
+// the parts are only to be read.
+func FillLastBulk(output []byte, text string) [3][]byte {
+	head := appendHeader(output[:len(output)-len("$0\r\n\r\n")], '$', len(text))
+	return [...][]byte{head, unsafe.Slice(unsafe.StringData(text), len(text)), []byte("\r\n")}
 }
 
 func appendRESP2(dst []byte, e reply.Element) []byte {

@@ -1,11 +1,21 @@
 package resp
 
 import (
+	"bytes"
 	"math"
 	"testing"
 
 	"holdfast/core/reply"
+	"holdfast/core/wire"
 )
+
+func renderAll(dst, replies []byte, protocol Protocol) ([]byte, error) {
+	r := wire.NewReader(replies)
+	for r.More() {
+		dst = RenderNext(dst, &r, protocol)
+	}
+	return dst, r.Err()
+}
 
 func TestRender(t *testing.T) {
 	type writer = *reply.Writer
@@ -40,11 +50,11 @@ func TestRender(t *testing.T) {
 		var w reply.Writer
 		c.write(&w)
 		for protocol, want := range map[Protocol]string{RESP2: c.resp2, RESP3: c.resp3} {
-			got, err := Render([]byte("before"), w.Buf, protocol)
+			got, err := renderAll([]byte("before"), w.Buf, protocol)
 			if string(got) != "before"+want || err != nil {
 				t.Errorf("RESP%d: got %q, %v; want %q", protocol, got, err, want)
 			}
-			if n := testing.AllocsPerRun(10, func() { _, _ = Render(got[:0], w.Buf, protocol) }); n > 0 && want[0] != '-' {
+			if n := testing.AllocsPerRun(10, func() { _, _ = renderAll(got[:0], w.Buf, protocol) }); n > 0 && want[0] != '-' {
 				t.Errorf("RESP%d: %q takes %v allocations", protocol, want, n)
 			}
 		}
@@ -56,8 +66,25 @@ func TestRenderReportsACutReply(t *testing.T) {
 	w.Map(math.MaxInt32)
 	w.BulkString("key")
 	for size := 1; size <= len(w.Buf); size++ {
-		if got, err := Render(nil, w.Buf[:size], RESP3); err == nil {
+		if got, err := renderAll(nil, w.Buf[:size], RESP3); err == nil {
 			t.Errorf("%d bytes render as %q", size, got)
+		}
+	}
+}
+
+func TestAFilledPushEqualsOneRenderedWhole(t *testing.T) {
+	const payload = "ten bytes or more\r\n"
+	for _, protocol := range []Protocol{RESP2, RESP3} {
+		push := func(last string) []byte {
+			var w reply.Writer
+			w.Array(2)
+			w.BulkString("message")
+			w.BulkString(last)
+			return RenderPush([]byte("before"), w.Buf, protocol)
+		}
+		parts := FillLastBulk(push(""), payload)
+		if got, want := bytes.Join(parts[:], nil), push(payload); !bytes.Equal(got, want) {
+			t.Errorf("RESP%d: got %q, want %q", protocol, got, want)
 		}
 	}
 }
