@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [redis, docker, long, failover, faults, clients]
+  build-tags: [redis, docker, long, failover, faults, clients, keep]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

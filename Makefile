@@ -8,7 +8,7 @@ export CGO_ENABLED = 0
 files = $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*_test.go' .)
 tagged = -run '^($(shell grep -hoE '^func Test\w+' $(files) | cut -c6- | paste -sd'|' -))$$' $(ARGS) $(sort $(dir $(files)))
 
-.PHONY: build release run test test-race test-redis test-clients test-compose test-long faults lint docs bench failover
+.PHONY: build release run test test-race test-redis test-clients test-compose test-long faults lint docs keep-formats bench failover
 
 build:
 	go build -o bin/holdfast ./cmd/holdfast
@@ -63,12 +63,17 @@ faults:
 lint:
 	golangci-lint run ./...
 	cd test/clients && golangci-lint run ./...
-	go vet -tags redis,docker,long,faults,failover,clients ./...
+	go vet -tags redis,docker,long,faults,failover,clients,keep ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 
 # Writes docs/commands.md from the command table.
 docs:
 	go test ./server -run TestCommandReference -update
+
+# Writes the test data of a new version of the stored formats, and opens it.
+keep-formats:
+	go test -count=1 -tags keep $(call tagged,keep)
+	go test ./test/formats
 
 # Needs redis-server and redis-benchmark.
 bench:
