@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"reflect"
 	"syscall"
 )
 
@@ -48,6 +49,20 @@ type File interface {
 	// Sync makes the contents and the length durable. After it has failed,
 	// what was written may be lost even if a later Sync succeeds.
 	Sync() error
+	// BypassCache sends writes straight to the drive where the system allows, which
+	// makes a Sync after each cheaper. From then on the file is used only in whole
+	// blocks at their boundaries, with memory that [Blocks] gave.
+	BypassCache()
+}
+
+// BlockBytes is the most that a drive writes as one, and so can tear.
+const BlockBytes = 4096
+
+// Blocks returns zeroed memory that starts at a multiple of BlockBytes.
+func Blocks(bytes int) []byte {
+	room := make([]byte, bytes+BlockBytes)
+	skip := -reflect.ValueOf(room).Pointer() % BlockBytes
+	return room[skip:][:bytes]
 }
 
 // MakeDir durably makes a folder and any missing parents, unless it exists.

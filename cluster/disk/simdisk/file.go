@@ -99,3 +99,5 @@ func (f *file) Close() error {
 	f.closed = true
 	return nil
 }
+
+func (*file) BypassCache() {}

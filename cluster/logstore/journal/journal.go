@@ -16,14 +16,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"holdfast/cluster/disk"
 )
 
 // BlockBytes is the unit that the file is laid out in.
-const BlockBytes = 4096
+const BlockBytes = disk.BlockBytes
 
 // ErrFull refuses a payload that does not fit until more is released.
 var ErrFull = errors.New("the journal is full")
@@ -75,6 +74,7 @@ func Open(fsys disk.FS, path string) (*Journal, *Contents, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	file.BypassCache()
 	j := &Journal{file: file, salt: contents.salt, ringBytes: int64(len(image) - BlockBytes), serial: contents.end.Serial}
 	j.head.Store(contents.end.offset)
 	j.released.Store(contents.end.offset)
@@ -125,7 +125,10 @@ func (j *Journal) Append(payload []byte) (Position, error) {
 		return Position{}, ErrFull
 	}
 	start, end := j.place(len(payload))
-	j.buffer = slices.Grow(j.buffer[:0], int(end-start))[:end-start]
+	if size := int(end - start); size > cap(j.buffer) {
+		j.buffer = disk.Blocks(2 * size)
+	}
+	j.buffer = j.buffer[:end-start]
 	encodeRecord(j.buffer, j.salt, j.serial+1, payload)
 	if _, err := j.file.WriteAt(j.buffer, BlockBytes+start%j.ringBytes); err != nil {
 		return Position{}, err

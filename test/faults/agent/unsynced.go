@@ -40,7 +40,7 @@ func (u *unsynced) write(file disk.File, path string, size int64, data []byte, o
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	w := write{offset: offset, bytes: int64(len(data)), oldSize: size}
-	w.old = make([]byte, max(0, min(w.bytes, size-offset)))
+	w.old = disk.Blocks(int(max(0, min(w.bytes, size-offset)))) // the file may bypass the cache
 	if _, err := file.ReadAt(w.old, offset); err != nil {
 		return 0, err
 	}
