@@ -26,6 +26,9 @@
 //	newvoter.go    A voter that missed a promotion refuses the promoted node its vote.
 //	waiting.go     The backoff to a dead follower grows to 10 s.
 //	tell.go        A follower hears of a commit only with the next append, and its subscribers wait.
+//	headstart.go   Followers get an entry only once the leader has synced it.
+//	spare.go       Followers that no commit waits for sync as often as those that it does.
+//	idle.go        An idle leader wakes each follower some 25 times a second.
 //	pieces.go      An append has no limit in bytes.
 //	backlog.go     Committed entries wait in memory to be applied, whatever their size.
 //	stall.go       A leader whose disk hangs keeps sending heartbeats.

@@ -221,7 +221,7 @@ func TestLeaderWhoseDiskHangsGivesWay(t *testing.T) {
 		heir := c.leader(followers...)
 		heir.write("x")
 		release()
-		c.eventually("the old leader's catching up", func() bool { return leader.tape.String() == "x" })
+		c.eventually("the old leader's catching up", func() bool { return leader.tape.String() == "!x" }) // "!" went out early
 		return nil
 	})
 }

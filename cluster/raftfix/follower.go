@@ -8,25 +8,51 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// A follower is a peer as its leader sees it during one term. The methods in
-// this file make one attempt each.
+// A follower is a peer as its leader sees it during one term.
 type follower struct {
 	transport *transport
 	id        raft.ServerID
 	term      uint64
-	answered  signal // a heartbeat
+	answered  signal        // a heartbeat
+	awaited   chan struct{} // ends a rest
 
 	mu      sync.Mutex
 	heardAt time.Time // the last answer to a heartbeat
-	match   uint64
+	match   position
+	spare   bool // a majority had match before this follower
+	busy    bool // with an append of Raft's
+	early   *earlyAppend
 	news    commitNews
+
+	// These are from an append that it has accepted, for those that go around Raft.
+	address raft.ServerAddress
+	header  raft.RPCHeader
+}
+
+// replicate carries out an append of Raft's.
+func (f *follower) replicate(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) (err error) {
+	began := time.Now()
+	defer f.setBusy(false)
+	if !f.setBusy(true).standsFor(request, response) {
+		err = f.appendInPieces(address, request, response)
+	}
+	f.restIfSpare(request, began)
+	return err
+}
+
+// setBusy hands over the append that was sent early, if there is one.
+func (f *follower) setBusy(busy bool) (early *earlyAppend) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.busy, early, f.early = busy, f.early, nil
+	return early
 }
 
 // heartbeat also ends transfers to a peer that has fallen silent, whose own
 // deadlines have to allow for slow disks and large snapshots.
 func (f *follower) heartbeat(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
 	t := f.transport
-	if t.node.Stalled() {
+	if f.awaitBeat(); t.node.Stalled() {
 		return errStalled
 	}
 	err := t.NetworkTransport.AppendEntries(f.id, address, request, response)
@@ -35,7 +61,11 @@ func (f *follower) heartbeat(address raft.ServerAddress, request *raft.AppendEnt
 	if err == nil {
 		f.heardAt = time.Now()
 		f.answered.raise()
-	} else if time.Since(f.heardAt) > t.node.config.silence() {
+		f.tellLatest()
+		return nil
+	}
+	f.news.told = 0 // it may have restarted
+	if time.Since(f.heardAt) > t.node.config.silence() {
 		t.bulkStream.hangUp(address)
 	}
 	return err
@@ -61,19 +91,39 @@ func (f *follower) install(address raft.ServerAddress, request *raft.InstallSnap
 ) error {
 	err := f.transport.bulk.InstallSnapshot(f.id, address, request, response, body)
 	if err == nil && response.Success {
-		f.confirm(request.LastLogIndex)
+		f.confirm(position{request.LastLogIndex, request.LastLogTerm})
 	}
 	return err
 }
 
-func (f *follower) confirm(index uint64) {
+// accepted notes an append that has succeeded.
+func (f *follower) accepted(address raft.ServerAddress, request *raft.AppendEntriesRequest) {
+	last := position{request.PrevLogEntry, request.PrevLogTerm}
+	if n := len(request.Entries); n > 0 {
+		last = position{request.Entries[n-1].Index, request.Entries[n-1].Term}
+	}
+	f.confirm(last)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.match = max(f.match, index)
+	f.address, f.header = address, request.RPCHeader
+	f.news.told = max(f.news.told, min(request.LeaderCommitIndex, last.index))
+	f.tellIfDue()
+}
+
+// confirm takes the followers in turn, so that they cannot all find each other quicker.
+func (f *follower) confirm(last position) {
+	f.transport.mu.Lock()
+	defer f.transport.mu.Unlock()
+	spare := f.transport.majorityHas(last.index)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if last.index > f.match.index {
+		f.match, f.spare = last, spare
+	}
 }
 
 func (f *follower) matchIndex() uint64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.match
+	return f.match.index
 }

@@ -50,8 +50,8 @@ func (c Config) raftConfig() *raft.Config {
 		ElectionTimeout:  c.ElectionTimeout,
 		// The longest that Raft allows. Reads do not rely on the lease.
 		LeaderLeaseTimeout: c.ElectionTimeout,
-		// An idle leader sends an empty append this often.
-		CommitTimeout:    c.ElectionTimeout / 4,
+		// An idle leader sends an empty append this often. See idle.go.
+		CommitTimeout:    c.ElectionTimeout,
 		MaxAppendEntries: c.appendEntries(),
 		BatchApplyCh:     true,
 		// Snapshots are taken by Compact alone.
@@ -115,7 +115,7 @@ func (r *Raft) start() (err error) {
 		return err
 	}
 	halt, pace := new(halter), &backlog{node: r}
-	machine, log := pacingFSM{guardedFSM{r.config.FSM, r.log}, pace}, pacedLog{haltingLog{r.log, halt}, pace}
+	machine, log := pacingFSM{guardedFSM{announcingFSM{r.config.FSM, &r.changed}, r.log}, pace}, pacedLog{haltingLog{headStartLog{r.log, r}, halt}, pace}
 	err = halt.run(func() (err error) {
 		r.Raft, err = raft.NewRaft(config, machine, log, haltingStable{stable, halt}, snapshots, r.transport)
 		return err
@@ -151,9 +151,21 @@ func (r *Raft) Close() (err error) {
 }
 
 // Changed returns a channel that is closed at the next change of the node's
-// state, of the leader it knows, or of the term in which it leads. Call it before
-// looking at those.
+// state, of the leader it knows, of the term in which it leads, or of the
+// configuration that it has applied. Call it before looking at those.
 func (r *Raft) Changed() <-chan struct{} { return r.changed.next() }
+
+type announcingFSM struct {
+	raft.BatchingFSM
+	changed *signal
+}
+
+func (f announcingFSM) ApplyBatch(entries []*raft.Log) []any {
+	if slices.ContainsFunc(entries, func(entry *raft.Log) bool { return entry.Type == raft.LogConfiguration }) {
+		defer f.changed.raise()
+	}
+	return f.BatchingFSM.ApplyBatch(entries)
+}
 
 // LastEntry returns the end of the log, as this node would state it in an election.
 func (r *Raft) LastEntry() (index, term uint64) {

@@ -8,9 +8,6 @@ import "github.com/hashicorp/raft"
 
 // commitNews is what a follower is to be told, under its lock.
 type commitNews struct {
-	address raft.ServerAddress
-	header  raft.RPCHeader // of an append that it has accepted
-
 	owed    position
 	told    uint64 // the highest commit index that it was sent
 	telling bool
@@ -26,28 +23,29 @@ func (r *Raft) TellCommitted(id raft.ServerID, index, term uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.news.owed = position{index, term}
+	if index > f.match.index {
+		f.endRest()
+	}
 	f.tellIfDue()
 }
 
-// accepted notes an append of Raft's own that has succeeded.
-func (f *follower) accepted(address raft.ServerAddress, request *raft.AppendEntriesRequest) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.match = max(f.match, lastVouched(request))
-	f.news.address, f.news.header = address, request.RPCHeader
-	f.news.told = max(f.news.told, min(request.LeaderCommitIndex, lastVouched(request)))
+// tellLatest is for a follower to which no append is on its way. It needs its lock.
+func (f *follower) tellLatest() {
+	if !f.busy && f.early == nil && f.news.owed.index < f.match.index && f.match.index <= f.transport.node.CommitIndex() {
+		f.news.owed = f.match
+	}
 	f.tellIfDue()
 }
 
 // tellIfDue needs the follower's lock. One append is under way at a time.
 func (f *follower) tellIfDue() {
 	news, node := &f.news, f.transport.node
-	if news.telling || news.owed.index <= news.told || news.owed.index > f.match || news.address == "" {
+	if news.telling || news.owed.index <= news.told || news.owed.index > f.match.index || f.address == "" {
 		return
 	}
 	news.telling, news.told = true, news.owed.index
-	address, request := news.address, &raft.AppendEntriesRequest{
-		RPCHeader: news.header, Term: f.term,
+	address, request := f.address, &raft.AppendEntriesRequest{
+		RPCHeader: f.header, Term: f.term,
 		PrevLogEntry: news.owed.index, PrevLogTerm: news.owed.term, LeaderCommitIndex: news.owed.index,
 	}
 	go func() {

@@ -7,7 +7,7 @@ import (
 
 // Time is simulated, so these limits do not depend on the machine.
 func TestAFollowerIsToldOfACommitAtOnce(t *testing.T) {
-	const soon = electionTimeout / 20 // Raft's own append takes a quarter at least
+	const soon = electionTimeout / 20 // the next heartbeat may be a quarter away
 	mended(t, func(c *cluster) {
 		leader, followers := c.form("aB")
 		learner := followers[0]

@@ -25,13 +25,14 @@ var errDeposed = errors.New("this node no longer leads in that term")
 // calls, and sends those that must be quick: heartbeats and votes.
 type transport struct {
 	*raft.NetworkTransport
-	node *Raft
+	node      *Raft
+	firstBeat time.Time
 
 	bulk       *raft.NetworkTransport // sends appends and snapshots
 	bulkStream *trackedStream
 
-	mu        sync.Mutex
-	term      uint64 // of followers
+	mu        sync.Mutex // is taken before a follower's
+	term      uint64     // of followers
 	followers map[raft.ServerID]*follower
 }
 
@@ -46,7 +47,7 @@ func newTransport(node *Raft) *transport {
 			MsgpackUseNewTimeFormat: true,
 		})
 	}
-	t := &transport{node: node, bulkStream: track(dialOnly{config.Stream, node.ctx.Done()}, config.callTimeout())}
+	t := &transport{node: node, firstBeat: time.Now(), bulkStream: track(dialOnly{config.Stream, node.ctx.Done()}, config.callTimeout())}
 	t.bulk = over(t.bulkStream, max(bulkTimeout, config.silence()))
 	t.NetworkTransport = over(track(config.Stream, config.callTimeout()), config.callTimeout())
 	t.NetworkTransport.SetHeartbeatHandler(node.receiveHeartbeat)
@@ -79,7 +80,7 @@ func (t *transport) AppendEntries(id raft.ServerID, address raft.ServerAddress,
 	case isHeartbeat(request):
 		return f.heartbeat(address, request, response)
 	default:
-		return f.appendInPieces(address, request, response)
+		return f.replicate(address, request, response)
 	}
 }
 
@@ -106,7 +107,7 @@ func (t *transport) follower(id raft.ServerID, term uint64) (*follower, error) {
 		t.term, t.followers = term, map[raft.ServerID]*follower{}
 	}
 	if t.followers[id] == nil {
-		t.followers[id] = &follower{transport: t, id: id, term: term, heardAt: time.Now()}
+		t.followers[id] = &follower{transport: t, id: id, term: term, heardAt: time.Now(), awaited: make(chan struct{}, 1)}
 	}
 	return t.followers[id], nil
 }
