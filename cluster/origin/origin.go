@@ -2,9 +2,10 @@
 // wherever that is, and brings back their results.
 //
 // Writes travel in numbered batches, one at a time: a batch is whatever arrived
-// while the last was being committed. When the leader changes, the batch under
-// way goes to the next one under the same number, and the state machine applies
-// it once. Reads travel beside them in batches of their own.
+// while the last was being committed, and under steady load what the clients of
+// the last send next. When the leader changes, the batch under way goes to the
+// next one under the same number, and the state machine applies it once. Reads
+// travel beside them in batches of their own.
 //
 // The package knows nothing of Raft or the network. Its owner gives it a
 // Session whenever there is one, and tells it when to stop waiting for one.
@@ -47,6 +48,8 @@ type Origin struct {
 	flight *flight // the batch under way
 	number uint64  // of the last batch made
 
+	writers, readers muster
+
 	// fenced is set while a batch that was given up could still apply. A read
 	// must not overtake it, so reads go through the log, which buries it.
 	fenced bool
@@ -83,6 +86,7 @@ func New(fatal func(error)) *Origin {
 		owesBatch:  true, // the first batch ends the waits of the node's last life
 	}
 	o.calls.New = func() any { return &call{done: make(chan struct{}, 1)} }
+	o.writers.wake, o.readers.wake = o.wakeWrites, o.wakeReads
 	o.tidy = time.AfterFunc(tidyDelay, o.acknowledgeIfLarge)
 	o.loops.Go(o.sendWrites)
 	o.loops.Go(o.sendReads)
@@ -102,7 +106,9 @@ func (o *Origin) Execute(request api.Request) (api.Result, error) {
 		o.queueWrite(c)
 	default:
 		o.reads = append(o.reads, c)
-		wake(o.wakeReads)
+		if o.readers.arrived(len(o.reads)) {
+			wake(o.wakeReads)
+		}
 	}
 	o.mu.Unlock()
 

@@ -1,6 +1,9 @@
 package origin
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 func (o *Origin) sendReads() {
 	var calls []*call
@@ -9,7 +12,7 @@ func (o *Origin) sendReads() {
 	for o.await(o.wakeReads) {
 		o.mu.Lock()
 		session := o.session
-		if session == nil || session == failed || len(o.reads) == 0 {
+		if session == nil || session == failed || len(o.reads) == 0 || !o.readers.lets(time.Now()) {
 			o.mu.Unlock()
 			continue
 		}
@@ -26,6 +29,10 @@ func (o *Origin) sendReads() {
 			o.retryReads(calls)
 			continue
 		}
+		o.mu.Lock()
+		o.readers.judge(len(calls), len(o.reads))
+		o.readers.answered(len(calls), time.Now())
+		o.mu.Unlock()
 		if postponed := o.answer(calls, results, 0); len(postponed) > 0 { // needs no lock, since a read never waits
 			o.retryReads(postponed)
 		}

@@ -55,6 +55,7 @@ func (o *Origin) Decided(outcome batch.Outcome) {
 	switch {
 	case w == nil: // abandoned; its withdrawal precedes the acknowledgement
 	case len(outcome.Reply) > 0:
+		o.writers.answered(1, time.Now())
 		w.finish(outcome.Reply, nil)
 	case w.interrupted:
 		w.finish(nil, api.ErrStopping)

@@ -34,7 +34,7 @@ type flight struct {
 
 func (o *Origin) queueWrite(c *call) {
 	o.writes = append(o.writes, c)
-	if o.flight == nil {
+	if o.writers.arrived(len(o.writes)) && o.flight == nil {
 		wake(o.wakeWrites)
 	}
 }
@@ -50,7 +50,7 @@ func (o *Origin) sendWrites() {
 		o.mu.Lock()
 		if o.flight == nil {
 			payload = reuse(payload)
-			if o.session != nil && (len(o.writes) > 0 || o.owesBatch) {
+			if o.session != nil && (len(o.writes) > 0 || o.owesBatch) && o.writers.lets(time.Now()) {
 				payload = o.startFlight(payload)
 			}
 		}
@@ -91,8 +91,13 @@ func (o *Origin) Answered(number uint64, results []byte) {
 	o.noteCommit(f)
 	o.withdrawals = slices.Delete(o.withdrawals, 0, f.withdrawals)
 	o.noteKept(len(results))
-	o.writes = slices.Insert(o.writes, 0, o.answer(f.calls, results, number)...)
-	wake(o.wakeWrites)
+	o.writers.judge(len(f.calls), len(o.writes))
+	waiters := len(o.waiters) // those that join them are not answered yet
+	postponed := o.answer(f.calls, results, number)
+	o.writers.answered(len(f.calls)-len(postponed)-(len(o.waiters)-waiters), time.Now())
+	if o.writes = slices.Insert(o.writes, 0, postponed...); len(o.writes) > 0 || o.owesBatch {
+		wake(o.wakeWrites)
+	}
 }
 
 // answer hands out the results of a batch, whose number is zero if it held reads.
