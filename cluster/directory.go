@@ -93,7 +93,7 @@ func (m *member) askForDirectory(ctx context.Context) (api.Directory, error) {
 	}
 	for _, other := range m.roster().All() {
 		health := m.peers.Health(other.ID)
-		fresh := health.Failures == 0 && time.Since(health.HeardAt) < m.config.ElectionTimeout
+		fresh := health.Failures == 0 && time.Since(health.HeardAt) < 2*m.config.ElectionTimeout
 		if other.ID != m.self.ID && fresh && health.Service.ServedBy != "" {
 			return control.Call(ctx, m.peers, other, control.Direct, true)
 		}

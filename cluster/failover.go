@@ -29,11 +29,26 @@ func (m *member) replaceLostLeaders() {
 		}
 		select {
 		case <-failed:
-		case <-time.After(cmp.Or(pause, m.pulse()/2)):
+		case <-time.After(cmp.Or(pause, m.watchLeader())):
 		case <-m.ctx.Done():
 			return
 		}
 	}
+}
+
+// watchLeader returns when to look again. A leader that Raft has not heard for a
+// while is probed, since it may be this node's Raft that is busy.
+func (m *member) watchLeader() time.Duration {
+	patience := m.config.ElectionTimeout * 2 / 3
+	leader, known := m.leader()
+	if !known || leader.ID == m.self.ID {
+		return patience
+	}
+	if left := patience - time.Since(m.raft.LastContact()); left > 0 {
+		return left
+	}
+	m.peers.Suspect(leader.ID)
+	return m.pulse() / 4
 }
 
 // lostLeader reports whether this node follows a leader that it finds broken off,

@@ -54,7 +54,8 @@ func (n *Node) startMember() (*member, error) {
 	}
 	m := &member{Node: n, raft: r}
 	m.peers = control.New(control.Config{
-		Network: n.network, Logger: n.config.Logger, Interval: m.pulse(), Silence: n.config.silence(),
+		Network: n.network, Logger: n.config.Logger,
+		Interval: n.config.ElectionTimeout, RetryInterval: m.pulse(), Silence: n.config.silence(),
 		Heard: m.hear, Removed: n.noteRemoved,
 	})
 	m.seat = leader.NewSeat(n.ctx, leader.Config{
@@ -82,7 +83,7 @@ func (m *member) run() {
 	m.stayAttached()
 }
 
-// pulse is the pace of a member's routine checks.
+// pulse is the pace at which a member tries again while something is amiss.
 func (m *member) pulse() time.Duration { return m.config.ElectionTimeout / 4 }
 
 func (m *member) roster() peer.Roster { return peer.RosterOf(m.raft.Raft) }
@@ -116,6 +117,7 @@ func (m *member) awaitAdmission() bool {
 func (m *member) watchRoster() {
 	dropped := 0
 	for {
+		changed := m.raft.Changed()
 		m.peers.Watch(m.ctx, m.roster().All())
 		removed := m.replica.Removed()
 		if slices.Contains(removed, string(m.self.ID)) {
@@ -124,7 +126,10 @@ func (m *member) watchRoster() {
 		for ; dropped < len(removed); dropped++ {
 			m.network.Drop(peer.ID(removed[dropped])) // it is told why when it dials again
 		}
-		if !sleep(m.ctx, m.pulse()) {
+		select {
+		case <-changed:
+		case <-time.After(2 * m.config.ElectionTimeout): // for a change that has not committed, or came in a snapshot
+		case <-m.ctx.Done():
 			return
 		}
 	}

@@ -111,8 +111,6 @@ func (p *Peers) Watch(ctx context.Context, members []peer.Member) {
 }
 
 func (p *Peers) watch(ctx context.Context, c *contact) {
-	ticker := time.NewTicker(p.config.Interval)
-	defer ticker.Stop()
 	var log troubleLog
 	for {
 		p.mu.Lock()
@@ -126,8 +124,12 @@ func (p *Peers) watch(ctx context.Context, c *contact) {
 			continue
 		}
 		log.note(p.config.Logger, m, err)
+		pause := p.config.Interval
+		if err != nil {
+			pause = p.config.RetryInterval
+		}
 		select {
-		case <-ticker.C:
+		case <-time.After(pause):
 		case <-c.nudge:
 		case <-ctx.Done():
 			return

@@ -17,9 +17,11 @@ import (
 type Config struct {
 	Network *peer.Network
 	Logger  hclog.Logger
-	// Interval is the time between two probes of a member, and Silence how long
-	// one may go unanswered before all links to that member are dropped.
-	Interval, Silence time.Duration
+	// Interval is the time between two probes of a member that answers, and
+	// RetryInterval of one that does not.
+	Interval, RetryInterval time.Duration
+	// Silence is how long a probe may go unanswered before all links to that member are dropped.
+	Silence time.Duration
 	// Heard is called with each answer to a probe.
 	Heard func(Health)
 	// Removed is called when a member says that this node is one no longer.

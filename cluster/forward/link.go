@@ -82,7 +82,7 @@ func (l *link) Read(p []byte) (int, error) {
 }
 
 func (l *link) keepAlive() {
-	ticker := time.NewTicker(l.silence / 5)
+	ticker := time.NewTicker(l.silence / 4)
 	defer ticker.Stop()
 	for {
 		select {

@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"slices"
 	"time"
 
 	"holdfast/cluster/peer"
@@ -10,15 +11,18 @@ import (
 // evictTheAbsent withdraws the waiters and subscribers of members that have gone,
 // so that nothing is handed to a client that cannot be told.
 func (r *Reign) evictTheAbsent() {
-	ticker := time.NewTicker(r.ElectionTimeout / 5)
-	defer ticker.Stop()
 	for {
 		failed := r.Peers.Failed()
 		if r.evict(r.absent) != nil {
 			return
 		}
+		var recheck <-chan time.Time
+		if slices.ContainsFunc(r.roster().All(), r.unattached) {
+			recheck = time.After(r.ElectionTimeout / 5)
+		}
 		select {
-		case <-ticker.C:
+		case <-recheck:
+		case <-r.detached:
 		case <-failed:
 		case <-r.ctx.Done():
 			return
@@ -37,14 +41,19 @@ func (r *Reign) evict(gone func(peer.Member) bool) error {
 	return nil
 }
 
-func (r *Reign) absent(m peer.Member) bool {
+func (r *Reign) unattached(m peer.Member) bool {
 	r.sessionsMu.Lock()
-	attached := r.sessions[m.ID] != nil
-	since, wasAttached := r.detachedAt[m.ID]
-	r.sessionsMu.Unlock()
-	if attached || m.ID == r.self.ID {
+	defer r.sessionsMu.Unlock()
+	return r.sessions[m.ID] == nil && m.ID != r.self.ID
+}
+
+func (r *Reign) absent(m peer.Member) bool {
+	if !r.unattached(m) {
 		return false
 	}
+	r.sessionsMu.Lock()
+	since, wasAttached := r.detachedAt[m.ID]
+	r.sessionsMu.Unlock()
 	if !wasAttached {
 		since = r.servingSince
 	}

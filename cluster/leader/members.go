@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/raft"
 
@@ -118,6 +119,20 @@ func (r *Reign) remove(m peer.Member) error {
 	}
 	r.Logger.Info("removing a member", "member", m.ID.Name())
 	return r.await(r.Raft.RemoveServer(raft.ServerID(m.ID), 0, 0))
+}
+
+func (r *Reign) keepTendingMembers() {
+	for !r.Over() {
+		changed := r.Raft.Changed()
+		if r.tendMembers(); len(r.roster().Learners) > 0 {
+			continue // tendMembers has paused for them
+		}
+		select {
+		case <-changed:
+		case <-time.After(2 * r.ElectionTimeout):
+		case <-r.ctx.Done():
+		}
+	}
 }
 
 // tendMembers gives a vote to each learner that has caught up, and records the

@@ -33,11 +33,13 @@ type Reign struct {
 	// These are under Seat.sessionsMu.
 	sessions   map[peer.ID]*Session
 	detachedAt map[peer.ID]time.Time
+
+	detached chan struct{} // signals that a session has ended
 }
 
 func (s *Seat) begin(term uint64) *Reign {
 	r := &Reign{
-		Seat: s, term: term, serving: make(chan struct{}),
+		Seat: s, term: term, serving: make(chan struct{}), detached: make(chan struct{}, 1),
 		sessions: map[peer.ID]*Session{}, detachedAt: map[peer.ID]time.Time{},
 	}
 	r.ctx, r.end = context.WithCancel(s.ctx)
@@ -60,7 +62,7 @@ func (r *Reign) open() {
 	close(r.serving)
 	go r.logDeadlines()
 	go r.every(time.Second, func() { _, _ = r.correctWallTime(clock.Tolerance), r.tendCapacity() })
-	go r.every(r.ElectionTimeout/5, r.tendMembers)
+	go r.keepTendingMembers()
 	go r.evictTheAbsent()
 }
 

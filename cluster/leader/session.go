@@ -70,6 +70,10 @@ func (r *Reign) detach(id peer.ID, session *Session) {
 		delete(r.sessions, id)
 		r.detachedAt[id] = time.Now()
 		r.Peers.Suspect(id)
+		select {
+		case r.detached <- struct{}{}:
+		default:
+		}
 	}
 }
 
