@@ -54,6 +54,8 @@ func (c *Client) receiveAll(to batch.Receiver) {
 			to.Answered(f.number, f.body)
 		case kindDecided:
 			to.Decided(batch.Outcome{Number: f.number, Waiter: f.waiter, Reply: f.body})
+		case kindUnserved:
+			to.Decided(batch.Outcome{Number: f.number, Waiter: f.waiter, Command: f.body})
 		case kindReadDone:
 			c.readDone <- f.body
 		default:

@@ -30,6 +30,7 @@ const (
 	kindOldBoot
 	kindAnswered // the batch's number; its results
 	kindDecided  // the outcome's number, its waiter; its reply
+	kindUnserved // the outcome's number, its waiter; its command, if any
 	kindReadDone // the results
 )
 

@@ -79,7 +79,11 @@ func (o *outbox) Answered(number uint64, results []byte) {
 }
 
 func (o *outbox) Decided(outcome batch.Outcome) {
-	o.add(frame{kind: kindDecided, number: outcome.Number, waiter: outcome.Waiter, body: outcome.Reply})
+	f := frame{kind: kindDecided, number: outcome.Number, waiter: outcome.Waiter, body: outcome.Reply}
+	if len(outcome.Reply) == 0 {
+		f.kind, f.body = kindUnserved, outcome.Command
+	}
+	o.add(f)
 }
 
 func (o *outbox) add(f frame) {

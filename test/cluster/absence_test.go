@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -18,6 +19,21 @@ func TestAPausedFollowerKeepsWhatItsWaiterWasServed(t *testing.T) {
 	time.Sleep(2 * time.Second)
 	follower.Resume()
 	expectPopped(t, waiter, "job")
+}
+
+func TestAnEvictedReaderMissesNoEntryOfItsStream(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3, timing)
+	leader, follower := c.Leader(), c.Followers()[0]
+	reader := block(t, follower, "XREAD", "BLOCK", "0", "STREAMS", "events", "$")
+	subscribe(t, follower, "SUBSCRIBE", "news") // evicted with the reader, and the leader shows that
+	follower.Pause()
+	awaitSubscribers(t, leader, 0)
+	leader.Do("XADD", "events", "1-1", "while", "evicted")
+	follower.Resume()
+	if reply, err := receive(t, reader); err != nil || !strings.Contains(reply.String(), "1-1") {
+		t.Fatalf("XREAD = %s, %v; want the entry 1-1", reply, err)
+	}
 }
 
 func TestNothingIsHandedToTheWaitersOfAClusterThatWasDown(t *testing.T) {
