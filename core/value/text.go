@@ -38,13 +38,13 @@ func (page) Name() string { return "" }
 type TextView struct {
 	length int
 	short  string            // all of it, if it has no pages yet
-	pages  tree.Sorted[page] // by index; one that is missing is zeros
+	pages  tree.Sorted[page] // by index; just those that are not all zeros
 }
 
 // ShortText returns a view of a string shorter than PageBytes, without copying it.
 func ShortText(s string) TextView { return TextView{length: len(s), short: s} }
 
-// StoredBytes returns about how much of the string is not blank.
+// StoredBytes returns about how much of the string is not blank. It depends on the contents alone.
 func (t *TextView) StoredBytes() int { return len(t.short) + t.pages.Len()*PageBytes }
 
 // Len returns the length in bytes.
@@ -135,7 +135,10 @@ func (t *Text) Write(offset int, s string) {
 		case bytes.Equal(part, ones):
 			t.pages.Put(t.epoch, uint64(index), page{index: index, data: ones})
 		case !isBlank(part) || start < len(t.page(index)):
-			copy(t.own(index, start+len(part))[start:], part)
+			data := t.own(index, start+len(part))
+			if copy(data[start:], part); isBlank(part) && isBlank(data) {
+				t.pages.Remove(t.epoch, uint64(index), "")
+			}
 		}
 		offset, rest = offset+len(part), rest[len(part):]
 	}
@@ -170,7 +173,7 @@ func (t *Text) Encode(w *record.Writer) {
 		switch {
 		case w.Stopped():
 			return
-		case index == 0 || isBlank(data):
+		case index == 0:
 			continue
 		case bytes.Equal(data, ones):
 			data = nil

@@ -45,6 +45,21 @@ func scribble(r *rand.Rand, text *Text, model []byte) []byte {
 	return model
 }
 
+// StoredBytes decides limits, so it must be the same after a restore, which leaves out blank pages.
+func TestStoredBytesDependOnTheContentsAlone(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		var text, fresh Text
+		var model []byte
+		for range 12 {
+			model = scribble(r, &text, model)
+		}
+		if fresh.Write(0, string(model)); text.StoredBytes() != fresh.StoredBytes() {
+			t.Fatalf("%d bytes are stored, and %d for the same contents written at once", text.StoredBytes(), fresh.StoredBytes())
+		}
+	}
+}
+
 func TestTextActsAsPlainBytes(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
