@@ -3,14 +3,10 @@ package cluster
 import (
 	"github.com/hashicorp/raft"
 
-	"holdfast/cluster/api"
 	"holdfast/core/topics"
 	"holdfast/fsm"
 	"holdfast/fsm/batch"
 )
-
-// NewSubscriber returns the means by which one client subscribes.
-func (n *Node) NewSubscriber(inbox api.Inbox) api.Subscriber { return n.hub.NewSubscriber(inbox) }
 
 // An audience implements replica.Audience for a node.
 type audience struct {

@@ -12,7 +12,6 @@ import (
 	"holdfast/cluster/api"
 	"holdfast/cluster/control"
 	"holdfast/cluster/peer"
-	"holdfast/core/wire"
 )
 
 // Sentinel sends all clients to one node, the named one. The leader judges
@@ -109,13 +108,6 @@ func (m *member) askLeaderForDirectory(ctx context.Context, leader peer.Member) 
 	return control.Call(ctx, m.peers, leader, control.Direct, false)
 }
 
-// read waits for a leader as a client's command does, and succeeds once a
-// majority has confirmed one.
-func (m *member) read() error {
-	_, err := m.Execute(api.Request{Commands: wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte("dbsize")}})})
-	return err
-}
-
 func (s service) Direct(mayPassOn bool, directory *api.Directory) (err error) {
 	m := s.member
 	switch leader := m.servedBy.Load(); {
@@ -163,8 +155,8 @@ func (m *member) direct() (api.Directory, error) {
 // slow, or has yet to find the leader, gets as long as a peer may be silent.
 func (m *member) awaitService(id peer.ID) (control.Health, bool) {
 	for began := time.Now(); ; {
-		other, _ := m.roster().Named(id.Name())
-		if id == "" || other.ID != id {
+		other, found := m.roster().Find(id)
+		if !found {
 			return control.Health{}, false
 		}
 		health, answered := m.peers.Poll(m.ctx, []peer.Member{other}, m.config.ElectionTimeout)[id]

@@ -16,8 +16,10 @@
 //	logstore, snapshots, datadir, disk   what is stored
 //	backup, rebuild   a backup's format, and a new cluster from an old one's remains
 //	peer, control   links between nodes, and the calls made on them
+//	api       what the server knows of a node
 //	clock     cluster time
 //	histogram how long things took
+//	hook      where the fault suite reaches in
 package cluster
 
 import (

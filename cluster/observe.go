@@ -59,7 +59,7 @@ func (n *Node) Ready(ctx context.Context) error {
 	if leader == nil {
 		return errNoLeader
 	}
-	if _, err := n.Execute(api.Request{Commands: wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte("time")}})}); err != nil {
+	if n.read() != nil {
 		return errNoLeader
 	}
 	health, answered := m.peers.Poll(ctx, []peer.Member{*leader}, n.config.silence())[leader.ID]
@@ -70,6 +70,13 @@ func (n *Node) Ready(ctx context.Context) error {
 		return errCatchingUp
 	}
 	return nil
+}
+
+// read waits for a leader as a client's command does, and succeeds once a
+// majority has confirmed one.
+func (n *Node) read() error {
+	_, err := n.Execute(api.Request{Commands: wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte("time")}})})
+	return err
 }
 
 // Locks describes the locks of this node's own replica. So it needs no leader,

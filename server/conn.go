@@ -54,16 +54,8 @@ type conn struct {
 	shrinkDue   atomic.Bool
 }
 
-const (
-	// flushBytes of replies are written without waiting for the pipeline's end.
-	flushBytes = 64 << 10
-	// shrinkPeriod is how long large buffers are kept for the next request.
-	shrinkPeriod = time.Second
-	// lingerLimit is how long a client may go on sending after its last reply.
-	lingerLimit = 10 * time.Second
-	// strangerBacklogBytes bounds reading ahead for a client that has not logged in.
-	strangerBacklogBytes = 64 << 10
-)
+// lingerLimit is how long a client may go on sending after its last reply.
+const lingerLimit = 10 * time.Second
 
 var (
 	errQuit       = errors.New("the client has quit")
@@ -80,11 +72,6 @@ func newConn(s *Server, sock *socket, id int64) *conn {
 	c.publish()
 	c.logOut()
 	return c
-}
-
-// trust lets the client use every command, up to the full limits.
-func (c *conn) trust() {
-	c.parser.Stranger, c.socket.backlogLimit = false, min(c.server.config.MaxRequestBytes, int(c.server.config.MemoryBytes/buffersDivisor))
 }
 
 func (c *conn) serve() {
@@ -236,102 +223,4 @@ func resolveWithin(info *command.Info, args [][]byte) (*command.Info, error) {
 		info = sub
 	}
 	return info, info.CheckArity(len(args))
-}
-
-// sendLocal puts the server's own reply in its place: behind those of the run.
-func (c *conn) sendLocal() {
-	if len(c.local.Buf) > 0 {
-		c.finishTopicBatch()
-	}
-	if c.run.empty() {
-		c.render(c.local.Buf)
-	} else {
-		c.run.addAside(c.local.Buf)
-	}
-	c.local.Buf = c.local.Buf[:0]
-}
-
-func (c *conn) render(replies []byte) {
-	for r := wire.NewReader(replies); r.More(); {
-		c.renderNext(&r)
-	}
-}
-
-func (c *conn) renderError(err error) {
-	var w reply.Writer
-	w.Error(err.Error())
-	c.render(w.Buf)
-}
-
-func (c *conn) renderNext(r *wire.Reader) {
-	c.server.stats.errors.count(r.Rest())
-	start := len(c.out)
-	if c.out = resp.RenderNext(c.out, r, c.protocol); c.replies != repliesOn {
-		c.out = c.out[:start]
-	}
-	if err := r.Err(); err != nil {
-		// Going on would pair later replies with the wrong commands.
-		c.server.config.Logger.Error("closing a connection whose reply is damaged", "client", c.id)
-		c.out = c.out[:start]
-		c.fail(err)
-	}
-	c.flushIfLarge()
-}
-
-// flushIfLarge waits for a run's end: a stalled write must not keep the results of a whole batch in memory.
-func (c *conn) flushIfLarge() {
-	if len(c.out) >= flushBytes && c.run.empty() {
-		c.flush()
-	}
-}
-
-func (c *conn) flush() {
-	if len(c.out) > 0 {
-		c.write()
-	}
-}
-
-// write sends the pushes that wait, and then the replies.
-func (c *conn) write() {
-	c.share.Set(c.bufferBytes())
-	c.socket.beginWrite()
-	if c.pushes == nil && len(c.out) <= maxChunkBytes {
-		c.fail(c.socket.send(c.out))
-	} else {
-		c.fail(c.pushQueue().sendReplies(c.out, c.protocol))
-	}
-	c.socket.endReadAhead()
-	c.out = c.out[:0]
-	c.tracking.rememberReads()
-}
-
-// shrinkWhenDue gives large buffers back after a while, even if the client
-// falls silent. A busy connection pays for new ones once in that while.
-func (c *conn) shrinkWhenDue() {
-	if c.shrinkArmed && c.shrinkDue.CompareAndSwap(true, false) {
-		c.shrinkArmed = false
-		c.shrink()
-	}
-	if !c.shrinkArmed && c.hasLargeBuffer() {
-		c.shrinkArmed = true
-		time.AfterFunc(shrinkPeriod, func() {
-			c.shrinkDue.Store(true)
-			c.socket.wake()
-		})
-	}
-}
-
-func (c *conn) hasLargeBuffer() bool {
-	return max(cap(c.in.buf), cap(c.out), cap(c.local.Buf), c.run.roomBytes(), c.tx.spareBytes()) > smallBufferBytes
-}
-
-// shrink needs the output to be flushed. Arguments in use stay valid.
-func (c *conn) shrink() {
-	c.in.shrink()
-	c.parser.Release()
-	c.tx.shrink()
-	c.out, c.local.Buf = nil, nil
-	if c.run.empty() {
-		c.run = run{}
-	}
 }

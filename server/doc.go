@@ -15,15 +15,16 @@
 //	server.go            the Server, its settings and its shutdown
 //	accept.go, tls.go    taking a client on
 //	socket.go, input.go  reading, and reading ahead
-//	conn.go              the loop that parses, dispatches and renders
+//	conn.go              the loop that parses and dispatches
 //	permit.go            whether the client's user may run the command
 //	run.go               data commands, and their trip through the cluster
 //	wait.go              a command that blocks
+//	output.go            rendering and writing replies
 //	local.go             the table of the commands that the server runs itself
 //
 // # The server's own commands
 //
-// Their handlers read with arguments.go, and answer with replies.go.
+// Their handlers read with arguments.go, ask the cluster with ask.go, and answer with replies.go.
 //
 //	session.go      HELLO, SELECT, PING, ECHO, RESET, QUIT
 //	login.go        AUTH, and logins on the other ports

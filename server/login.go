@@ -50,10 +50,13 @@ func (c *conn) logOut() {
 	c.setTrusted(err == nil)
 }
 
+// strangerBacklogBytes bounds reading ahead for a client that has not logged in.
+const strangerBacklogBytes = 64 << 10
+
 // setTrusted gives the client the full limits, or those of a stranger.
 func (c *conn) setTrusted(trusted bool) {
 	if trusted {
-		c.trust()
+		c.parser.Stranger, c.socket.backlogLimit = false, min(c.server.config.MaxRequestBytes, int(c.server.config.MemoryBytes/buffersDivisor))
 	} else {
 		c.parser.Stranger, c.socket.backlogLimit = true, strangerBacklogBytes
 	}
@@ -171,7 +174,7 @@ func (c *conn) logIn(name, password []byte) error {
 	if c.unconfirmed = nil; !confirmed {
 		c.unconfirmed = &given
 	}
-	c.trust()
+	c.setTrusted(true)
 	c.tracking.followUser()
 	return nil
 }

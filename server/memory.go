@@ -26,6 +26,8 @@ const (
 	// and small buffers take an eighth of that.
 	bytesPerClient = 256 << 10
 
+	// shrinkPeriod is how long large buffers are kept for the next request.
+	shrinkPeriod = time.Second
 	// hoardingPatience is well above shrinkPeriod, so that an idle client has
 	// given its buffers back by then.
 	hoardingPatience = 2 * shrinkPeriod
@@ -165,4 +167,35 @@ func (c *conn) evict() bool {
 		time.AfterFunc(evictionGrace, s.kill)
 	}
 	return true
+}
+
+// shrinkWhenDue gives large buffers back after a while, even if the client
+// falls silent. A busy connection pays for new ones once in that while.
+func (c *conn) shrinkWhenDue() {
+	if c.shrinkArmed && c.shrinkDue.CompareAndSwap(true, false) {
+		c.shrinkArmed = false
+		c.shrink()
+	}
+	if !c.shrinkArmed && c.hasLargeBuffer() {
+		c.shrinkArmed = true
+		time.AfterFunc(shrinkPeriod, func() {
+			c.shrinkDue.Store(true)
+			c.socket.wake()
+		})
+	}
+}
+
+func (c *conn) hasLargeBuffer() bool {
+	return max(cap(c.in.buf), cap(c.out), cap(c.local.Buf), c.run.roomBytes(), c.tx.spareBytes()) > smallBufferBytes
+}
+
+// shrink needs the output to be flushed. Arguments in use stay valid.
+func (c *conn) shrink() {
+	c.in.shrink()
+	c.parser.Release()
+	c.tx.shrink()
+	c.out, c.local.Buf = nil, nil
+	if c.run.empty() {
+		c.run = run{}
+	}
 }

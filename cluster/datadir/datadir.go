@@ -30,7 +30,8 @@ const (
 	SnapshotDir  = "snapshots"
 )
 
-const defaultName = "n1"
+// DefaultName is that of a node that was given none.
+const DefaultName = "n1"
 
 // Dir is an open, locked data folder. It is safe for concurrent use.
 type Dir struct {
@@ -101,7 +102,7 @@ func boot(fsys disk.FS, path, name string) (*Dir, error) {
 	if slices.Contains(files, IdentityFile) {
 		err = dir.load(files, name)
 	} else {
-		dir.identity = newIdentity(cmp.Or(name, defaultName))
+		dir.identity = newIdentity(cmp.Or(name, DefaultName))
 		err = checkUnused(path, files)
 	}
 	if err != nil {

@@ -90,8 +90,8 @@ func (r *Reign) record(m peer.Member) error {
 func (r *Reign) Remove(id peer.ID) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	m, _ := r.roster().Named(id.Name())
-	if m.ID != id {
+	m, found := r.roster().Find(id)
+	if !found {
 		// An earlier leader may have logged the removal and not committed it.
 		return r.tick()
 	}

@@ -90,8 +90,14 @@ func (r Roster) Named(name string) (Member, bool) {
 	return Member{}, false
 }
 
+// Find returns the member with that id.
+func (r Roster) Find(id ID) (Member, bool) {
+	m, named := r.Named(id.Name())
+	return m, named && m.ID == id
+}
+
 // Has reports whether id is a member.
 func (r Roster) Has(id ID) bool {
-	m, _ := r.Named(id.Name())
-	return m.ID == id
+	_, found := r.Find(id)
+	return found
 }

@@ -20,7 +20,7 @@ type restoreCmd struct {
 
 // Validate runs while the flags are parsed, so its errors count as wrong flags.
 func (r *restoreCmd) Validate() error {
-	r.ID = cmp.Or(strings.TrimSpace(r.ID), defaultID)
+	r.ID = cmp.Or(strings.TrimSpace(r.ID), datadir.DefaultName)
 	return cmp.Or(datadir.CheckName(r.ID), r.validate())
 }
 

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	defaultID      = "n1"
 	peerPortOffset = 10000
 
 	minElectionTimeout = 10 * time.Millisecond
@@ -133,7 +132,7 @@ func (s *serveCmd) clusterConfig(logger hclog.Logger) (cluster.Config, error) {
 // would store a name that may turn out to be wrong.
 func (s *serveCmd) ownEntry() (destination, error) {
 	if files, _ := os.ReadDir(s.Dir); len(files) == 0 {
-		id := cmp.Or(s.ID, defaultID)
+		id := cmp.Or(s.ID, datadir.DefaultName)
 		entry, listed := s.InitialCluster[id]
 		if !listed {
 			return entry, fmt.Errorf("--initial-cluster does not list this node, %q: pass one of its names as --id, or add the node to a running cluster with --join", id)
