@@ -22,8 +22,9 @@ const (
 
 // A runner takes the commands out of runs and gathers their results.
 type runner struct {
-	cmd wire.Command
-	out reply.Writer
+	cmd   wire.Command
+	out   reply.Writer
+	scout scout
 }
 
 // step is what became of one command.
@@ -44,6 +45,7 @@ func (r *runner) run(commands []byte, limitBytes int, do func(wire.Command, *rep
 		if in.Command(&r.cmd); in.Err() != nil {
 			return last, in.Err()
 		}
+		r.scout.keepAhead()
 		if last = do(r.cmd, &r.out); last != replied {
 			break
 		}
@@ -61,7 +63,7 @@ func (r *runner) take() []byte {
 		r.cmd.Args = nil
 	}
 	clear(r.cmd.Args[:cap(r.cmd.Args)])
-	r.out.Steps = 0
+	r.out.Steps, r.scout = 0, scout{}
 	results := r.out.Buf
 	if cap(results) > keptBytes {
 		r.out.Buf = nil
@@ -77,6 +79,7 @@ func (m *Machine) applyBatch(row *member, number uint64, payload []byte) error {
 	m.withdraw(row, header.Withdrawals)
 	row.acknowledge(header.SeenOutcomes)
 
+	m.runner.scout = scout{state: m.state, runs: in}
 	ticket := core.Ticket{ID: core.WaiterID{Origin: row.id}}
 	apply := func(cmd wire.Command, out *reply.Writer) step {
 		if m.state.Apply(cmd, ticket, out) {
@@ -126,6 +129,7 @@ func (r *Reader) Read(m *Machine, runs []byte, elapsedUs int64, seed uint64) (re
 		return needsLog
 	}
 	in := wire.NewReader(runs)
+	r.runner.scout = scout{state: m.state, runs: in}
 	for in.More() {
 		if last, err := r.runner.run(batch.ReadRun(&in).Commands, m.replyLimit(), read); err != nil || last == needsLog {
 			r.runner.take()

@@ -5,6 +5,7 @@ import (
 
 	"holdfast/core/random"
 	"holdfast/core/record"
+	"holdfast/core/tree"
 	"holdfast/core/value"
 )
 
@@ -34,8 +35,8 @@ func (f *Frozen) Records() iter.Seq[[]byte] {
 		out.Uint(c.version)
 		for i := range c.dbs {
 			out.Count(c.dbs[i].keys.Len())
-			for k := range c.dbs[i].keys.All() {
-				if k.encode(out); out.Stopped() {
+			for keys := range c.dbs[i].keys.Leaves() {
+				if encodeKeys(out, keys); out.Stopped() {
 					return
 				}
 			}
@@ -54,6 +55,15 @@ func (f *Frozen) Records() iter.Seq[[]byte] {
 			out.Uint(version)
 		}
 		out.Close()
+	}
+}
+
+func encodeKeys(out *record.Writer, keys []key) {
+	for i := range keys {
+		tree.Touch(keys[i].data) // all at once, rather than wait for each in turn
+	}
+	for i := range keys {
+		keys[i].encode(out)
 	}
 }
 

@@ -1,6 +1,9 @@
 package tree
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 const (
 	// A node splits on reaching maxWidth. Below minWidth it joins a neighbour,
@@ -51,12 +54,10 @@ func (n *node[P, T]) start(i int) int {
 // locate returns the child that holds a rank, and the rank within that child.
 // A rank past the end belongs to the last child.
 func (n *node[P, T]) locate(rank int) (i, rest int) {
-	for last := len(n.children) - 1; i < last; {
-		if mid := int(uint(i+last) / 2); n.children[mid].end <= rank {
-			i = mid + 1
-		} else {
-			last = mid
-		}
+	// A binary search without branches, half of which would be mispredicted.
+	for left := len(n.children); left > 1; left -= left / 2 {
+		_, before := bits.Sub(uint(rank), uint(n.children[i+left/2-1].end), 0)
+		i += left / 2 & (int(before) - 1)
 	}
 	return i, rank - n.start(i)
 }
@@ -212,6 +213,16 @@ func (n *node[P, T]) walk(from, to int, backward bool, yield func(T) bool) bool 
 		}
 	}
 	return true
+}
+
+// leaves yields the items of each leaf beneath n, and reports whether to go on.
+func (n *node[P, T]) leaves(yield func([]T) bool) bool {
+	for _, below := range n.children {
+		if !below.node.leaves(yield) {
+			return false
+		}
+	}
+	return !n.isLeaf() || yield(n.items)
 }
 
 // resized returns a copy of s with at least that capacity.

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"math/bits"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -24,33 +25,60 @@ func Hash(name string) uint64 { return xxhash.Sum64String(name) }
 
 // Find returns the item with that prefix and name, and the rank that it has or would take.
 func (t *Sorted[T]) Find(prefix uint64, name string) (item T, rank int, found bool) {
+	leaf, i, rank := t.seek(prefix, name)
+	if leaf == nil {
+		return item, rank, false
+	}
+	return leaf.items[i], rank, true
+}
+
+// seek is Find that gives the item's leaf and slot. The leaf is nil if there is no such item.
+func (t *Sorted[T]) seek(prefix uint64, name string) (leaf *node[uint64, T], i, rank int) {
 	for n := t.root; n != nil; {
-		prefixes := n.prefixes
-		lo, hi := 0, len(prefixes)
+		lo := countBelow(n.prefixes, prefix)
+		hi := lo
+		for hi < n.width() && n.prefixes[hi] == prefix {
+			hi++
+		}
 		for lo < hi {
 			mid := int(uint(lo+hi) / 2)
-			before := prefixes[mid] < prefix
-			if prefixes[mid] == prefix {
-				tied := n.first(mid)
-				order := strings.Compare((*tied).Name(), name)
-				if order == 0 {
-					return *tied, rank + n.start(mid), true
-				}
-				before = order < 0
-			}
-			if before {
+			leaf, i := n.first(mid)
+			switch order := strings.Compare(leaf.items[i].Name(), name); {
+			case order == 0:
+				return leaf, i, rank + n.start(mid)
+			case order < 0:
 				lo = mid + 1
-			} else {
+			default:
 				hi = mid
 			}
 		}
 		if n.isLeaf() || lo == 0 {
-			return item, rank + lo, false
+			return nil, 0, rank + lo
 		}
 		rank += n.start(lo - 1)
 		n = n.children[lo-1].node
 	}
-	return item, 0, false
+	return nil, 0, 0
+}
+
+// prefixesPerLine is how many fit into a line of the processor's cache.
+const prefixesPerLine = 8
+
+// countBelow returns how many of the sorted prefixes are smaller. It looks at one
+// in each cache line, then at those of one line. A binary search would wait for
+// the lines one after another, and mispredict half of its branches.
+func countBelow(prefixes []uint64, prefix uint64) int {
+	var lines, count uint64
+	for i := prefixesPerLine - 1; i < len(prefixes); i += prefixesPerLine {
+		_, less := bits.Sub64(prefixes[i], prefix, 0)
+		lines += less
+	}
+	start := int(lines) * prefixesPerLine
+	for _, p := range prefixes[start:min(start+prefixesPerLine-1, len(prefixes))] {
+		_, less := bits.Sub64(p, prefix, 0)
+		count += less
+	}
+	return start + int(count)
 }
 
 // CountBelow returns how many items have a smaller prefix.
@@ -70,22 +98,26 @@ func (t *Sorted[T]) Remove(epoch Epoch, prefix uint64, name string) (item T, fou
 
 // Put adds an item, or replaces and returns the one with its prefix and name.
 func (t *Sorted[T]) Put(epoch Epoch, prefix uint64, item T) (old T, replaced bool) {
-	old, rank, replaced := t.Find(prefix, item.Name())
-	if replaced {
-		*t.Edit(epoch, rank) = item
-	} else {
+	leaf, i, rank := t.seek(prefix, item.Name())
+	if leaf == nil {
 		t.Insert(epoch, rank, prefix, item)
+		return old, false
 	}
-	return old, replaced
+	slot := &leaf.items[i]
+	if leaf.epoch != epoch {
+		slot = t.Edit(epoch, rank)
+	}
+	old, *slot = *slot, item
+	return old, true
 }
 
-// first returns the first item of slot i. Branches hold no names, so that they
-// never keep a deleted item's memory alive.
-func (n *node[P, T]) first(i int) *T {
+// first returns where the first item of slot i is. Branches hold no names, so
+// that they never keep a deleted item's memory alive.
+func (n *node[P, T]) first(i int) (leaf *node[P, T], slot int) {
 	for !n.isLeaf() {
 		n, i = n.children[i].node, 0
 	}
-	return &n.items[i]
+	return n, i
 }
 
 // A Name is an item that is nothing more.

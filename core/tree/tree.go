@@ -104,6 +104,16 @@ func (t *Tree[P, T]) Delete(epoch Epoch, from, to int) {
 // All yields every item in order. The tree must not change meanwhile.
 func (t *Tree[P, T]) All() iter.Seq[T] { return t.Range(0, t.Len(), false) }
 
+// Leaves yields every item in order, as many at a time as lie together, for
+// looking only. The tree must not change meanwhile.
+func (t *Tree[P, T]) Leaves() iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		if t.root != nil {
+			t.root.leaves(yield)
+		}
+	}
+}
+
 // Range yields the items whose ranks are in [from, to), the last first if
 // backward. The tree must not change meanwhile.
 func (t *Tree[P, T]) Range(from, to int, backward bool) iter.Seq[T] {

@@ -34,6 +34,9 @@ func matches(t *rapid.T, tree *Tree[uint64, int], twin []int) {
 	if tree.Len() != len(twin) || !slices.Equal(slices.Collect(tree.All()), twin) {
 		t.Fatalf("the tree's %d items are not the twin's %d", tree.Len(), len(twin))
 	}
+	if !slices.Equal(slices.Concat(slices.Collect(tree.Leaves())...), twin) {
+		t.Fatal("the leaves' items are not the twin's")
+	}
 }
 
 func TestTreeAndItsSnapshotsMatchSlices(t *testing.T) {
@@ -152,6 +155,51 @@ func TestSortedMatchesASortedSlice(t *testing.T) {
 			t.Fatal("the items differ")
 		}
 	})
+}
+
+func TestPutLeavesASnapshotAlone(t *testing.T) {
+	var live Sorted[versioned]
+	for epoch := range Epoch(3) {
+		frozen := live
+		for i := range 5000 {
+			name := strconv.Itoa(i)
+			live.Put(epoch, Hash(name), versioned{name, epoch})
+		}
+		for item := range frozen.All() {
+			if item.epoch != epoch-1 {
+				t.Fatalf("epoch %d changed %q in the snapshot before it", epoch, item.name)
+			}
+		}
+	}
+}
+
+type versioned struct {
+	name  string
+	epoch Epoch
+}
+
+func (v versioned) Name() string { return v.name }
+
+func TestPrefetchReachesTheItemsThatFindDoes(t *testing.T) {
+	var searches []Search[Name]
+	var want []Name
+	for _, size := range []int{0, 1, maxWidth, 10000} {
+		var tree Sorted[Name]
+		for i := range size {
+			tree.Put(0, Hash(strconv.Itoa(i)), Name(strconv.Itoa(i)))
+		}
+		for i := range size + 100 {
+			name := strconv.Itoa(i)
+			item, _, _ := tree.Find(Hash(name), name)
+			searches, want = append(searches, Search[Name]{In: tree, Prefix: Hash(name)}), append(want, item)
+		}
+	}
+	Prefetch(searches)
+	for i, search := range searches {
+		if got := search.Found; got == nil && want[i] != "" || got != nil && *got != want[i] {
+			t.Fatalf("search %d did not end at %q", i, want[i])
+		}
+	}
 }
 
 func TestInputAtEitherEndFillsItsLeaves(t *testing.T) {

@@ -45,11 +45,16 @@ func AppendCommand(dst []byte, c Command) []byte {
 }
 
 // Command reads what AppendCommand wrote into c, reusing the room in c.Args.
-func (r *Reader) Command(c *Command) {
+func (r *Reader) Command(c *Command) { r.CommandHead(c, math.MaxInt) }
+
+// CommandHead is Command that passes over all but the first few of c.Args.
+func (r *Reader) CommandHead(c *Command, maxArgs int) {
 	context := r.Uint()
 	c.DB, c.User, c.Args, c.Tracking = int(context%Databases), UserID(context/Databases), c.Args[:0], Tracking{}
 	for range r.Count() {
-		c.Args = append(c.Args, r.Bytes())
+		if arg := r.Bytes(); len(c.Args) < maxArgs {
+			c.Args = append(c.Args, arg)
+		}
 	}
 	if context&hasTracking != 0 {
 		c.Tracking = Tracking{Client: r.Uint(), Reads: r.Bool()}

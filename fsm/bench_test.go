@@ -1,0 +1,60 @@
+package fsm_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"holdfast/core/wire"
+	"holdfast/fsm/fsmtest"
+)
+
+// appendLine appends a command, with "#" replaced by a 16-byte name and "$" by a number.
+func appendLine(commands []byte, line string, name, number int) []byte {
+	line = strings.ReplaceAll(line, "#", fmt.Sprintf("key:%012d", name))
+	line = strings.ReplaceAll(line, "$", fmt.Sprint(number))
+	return wire.AppendCommand(commands, wire.Command{Args: bytes.Fields([]byte(line))})
+}
+
+// BenchmarkEntries times commands on random keys, as they come in entries.
+func BenchmarkEntries(b *testing.B) {
+	set := "SET # " + strings.Repeat("v", 64)
+	for _, c := range []struct {
+		name, load, line string
+		keys, perEntry   int
+	}{
+		{"SET", set, set, 100_000, 1},
+		{"SET", set, set, 100_000, 400},
+		{"SET", set, set, 2_000_000, 400},
+		{"GET", set, "GET #", 100_000, 400},
+		{"GET", set, "GET #", 2_000_000, 400},
+		{"HSET", "HSET h # v", "HSET h # $", 100_000, 400},
+		{"HSET", "HSET h # v", "HSET h # $", 1_000_000, 400},
+		{"ZADD", "ZADD z $ #", "ZADD z $ #", 100_000, 400},
+		{"ZADD", "ZADD z $ #", "ZADD z $ #", 1_000_000, 400},
+	} {
+		b.Run(fmt.Sprintf("%s/keys=%d/batch=%d", c.name, c.keys, c.perEntry), func(b *testing.B) {
+			m, chance := fsmtest.New(false), rand.New(rand.NewPCG(1, 2))
+			for first := 0; first < c.keys; first += 1000 {
+				var commands []byte
+				for name := first; name < min(first+1000, c.keys); name++ {
+					commands = appendLine(commands, c.load, name, name)
+				}
+				m.Execute(commands, true)
+			}
+			entries := make([][]byte, 300_000/c.perEntry)
+			for i := range entries {
+				for range c.perEntry {
+					entries[i] = appendLine(entries[i], c.line, chance.IntN(c.keys), chance.IntN(c.keys))
+				}
+			}
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				m.Execute(entries[i%len(entries)], c.name != "GET")
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*c.perEntry), "ns/command")
+		})
+	}
+}
