@@ -163,10 +163,13 @@ func (m *member) serveForward(conn net.Conn, from peer.ID) {
 	})
 }
 
-// A snapshot is due when the log since the last has grown as large as the data,
-// so that snapshots cost a constant share of the writing whatever the size.
+// A snapshot is due when replaying the log since the last would take about as long
+// as loading the data. So a restart takes a time in proportion to the data, and
+// snapshots cost a constant share of the writing whatever the size.
 const (
 	minLogBytes = 64 << 20 / hook.SnapshotDivisor
+	// commandBytes of data load from a snapshot while one command replays.
+	commandBytes = 768
 	// trailingBytes of log stay, so that a follower that is a little behind
 	// does not need the snapshot.
 	trailingBytes = 16 << 20 / hook.SnapshotDivisor
@@ -177,7 +180,8 @@ func (m *member) compactAsNeeded() {
 	slack := 1 + rand.Float64()/2 //nolint:gosec // needs no secrecy
 	for sleep(m.ctx, 4*m.pulse()) {
 		progress := m.replica.Progress()
-		if float64(progress.LogBytes) < slack*float64(max(minLogBytes, progress.MemoryBytes)) {
+		replayBytes := progress.LogBytes + commandBytes*progress.LogCommands
+		if float64(progress.LogBytes) < slack*minLogBytes || float64(replayBytes) < slack*float64(progress.MemoryBytes) {
 			continue
 		}
 		if err := m.compact(m.ctx, progress.LogEntries*trailingBytes/uint64(progress.LogBytes)); err != nil && m.ctx.Err() == nil {

@@ -3,13 +3,17 @@ package fsm_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"holdfast/core/wire"
+	"holdfast/fsm"
 	"holdfast/fsm/fsmtest"
 )
+
+var set64 = "SET # " + strings.Repeat("v", 64)
 
 // appendLine appends a command, with "#" replaced by a 16-byte name and "$" by a number.
 func appendLine(commands []byte, line string, name, number int) []byte {
@@ -18,18 +22,55 @@ func appendLine(commands []byte, line string, name, number int) []byte {
 	return wire.AppendCommand(commands, wire.Command{Args: bytes.Fields([]byte(line))})
 }
 
+// BenchmarkLoad times what a restart does: loading a snapshot, and replaying writes of new keys.
+func BenchmarkLoad(b *testing.B) {
+	const keys, perEntry = 2_000_000, 1000
+	entries := make([][]byte, keys/perEntry)
+	for name := range keys {
+		entries[name/perEntry] = appendLine(entries[name/perEntry], set64, name, 0)
+	}
+	var m *fsmtest.Machine
+	var snapshot bytes.Buffer
+	step := func(name string, do func() error) {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := do(); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*keys), "ns/key")
+		})
+	}
+	step("Replay", func() error {
+		m = fsmtest.New(false)
+		for _, entry := range entries {
+			m.Execute(entry, true)
+		}
+		return nil
+	})
+	step("Write", func() error { return m.Snapshot().Write(io.Discard) })
+	if err := m.Snapshot().Write(&snapshot); err != nil {
+		b.Fatal(err)
+	}
+	m = nil
+	step("Restore", func() error {
+		_, err := fsm.Restore(bytes.NewReader(snapshot.Bytes()), nil)
+		return err
+	})
+}
+
 // BenchmarkEntries times commands on random keys, as they come in entries.
 func BenchmarkEntries(b *testing.B) {
-	set := "SET # " + strings.Repeat("v", 64)
 	for _, c := range []struct {
 		name, load, line string
 		keys, perEntry   int
 	}{
-		{"SET", set, set, 100_000, 1},
-		{"SET", set, set, 100_000, 400},
-		{"SET", set, set, 2_000_000, 400},
-		{"GET", set, "GET #", 100_000, 400},
-		{"GET", set, "GET #", 2_000_000, 400},
+		{"SET", set64, set64, 100_000, 1},
+		{"SET", set64, set64, 100_000, 400},
+		{"SET", set64, set64, 2_000_000, 400},
+		{"GET", set64, "GET #", 100_000, 400},
+		{"GET", set64, "GET #", 2_000_000, 400},
 		{"HSET", "HSET h # v", "HSET h # $", 100_000, 400},
 		{"HSET", "HSET h # v", "HSET h # $", 1_000_000, 400},
 		{"ZADD", "ZADD z $ #", "ZADD z $ #", 100_000, 400},

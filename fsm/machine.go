@@ -28,6 +28,7 @@ type Machine struct {
 	members     []*member // sorted by id
 	removed     []string  // ids that were members once, oldest first
 	runner      runner
+	commands    int64 // applied since the last TakeCommandCount
 	observer    Observer
 }
 
@@ -52,6 +53,14 @@ func (m *Machine) NextDeadlineUs() (elapsedUs int64, ok bool) { return m.state.N
 
 // MemoryBytes returns the accounted size of the data.
 func (m *Machine) MemoryBytes() int64 { return m.state.MemoryBytes() }
+
+// TakeCommandCount returns how many commands have been applied since the last
+// call, which is no part of the replicated state. It needs the machine to itself.
+func (m *Machine) TakeCommandCount() int64 {
+	taken := m.commands
+	m.commands = 0
+	return taken
+}
 
 // HasClients reports whether a client of that member stands in line or subscribes.
 func (m *Machine) HasClients(id string) bool {

@@ -32,6 +32,7 @@ type Progress struct {
 	SnapshotIndex uint64
 	LogEntries    uint64 // applied since the last snapshot began
 	LogBytes      int64  // of those entries
+	LogCommands   int64  // in those entries
 	Counts        api.Counts
 
 	MaxMemoryBytes int64
@@ -95,6 +96,7 @@ func (r *Replica) ApplyBatch(entries []*raft.Log) []any {
 			p.Applied, p.MemoryBytes = r.machine.Applied(), r.machine.MemoryBytes()
 			p.MaxMemoryBytes, p.Capacity = r.machine.MaxMemoryBytes(), r.machine.Capacity()
 			p.LogEntries, p.LogBytes = p.LogEntries+uint64(len(entries)), p.LogBytes+logBytes
+			p.LogCommands += r.machine.TakeCommandCount()
 			p.recount(r.machine)
 		})
 		r.soundAlarm()
@@ -149,6 +151,7 @@ func (s *snapshot) Persist(sink raft.SnapshotSink) error {
 		if p.SnapshotIndex == s.progress.SnapshotIndex { // else an install came between
 			p.SnapshotIndex = s.progress.Applied.Index
 			p.LogEntries, p.LogBytes = p.LogEntries-s.progress.LogEntries, p.LogBytes-s.progress.LogBytes
+			p.LogCommands -= s.progress.LogCommands
 		}
 	})
 	return nil

@@ -95,15 +95,20 @@ func (db *database) find(name string) (k key, found bool) {
 
 // put adds or replaces a key, whose deadline is not negative.
 func (db *database) put(epoch tree.Epoch, k key) (oldDeadline Deadline, replaced bool) {
-	name, oldDeadline := k.Name(), Never
-	old, replaced := db.keys.Put(epoch, tree.Hash(name), k)
+	oldDeadline = Never
+	old, replaced := db.keys.Put(epoch, tree.Hash(k.Name()), k)
 	if replaced {
 		db.bytes -= old.bytes()
 		oldDeadline = old.deadline
 	}
-	db.bytes += k.bytes()
-	db.moveDeadline(epoch, name, oldDeadline, k.deadline)
+	db.account(epoch, &k, oldDeadline)
 	return oldDeadline, replaced
+}
+
+// account enters the size and the deadline of a key that joins db.keys.
+func (db *database) account(epoch tree.Epoch, k *key, oldDeadline Deadline) {
+	db.bytes += k.bytes()
+	db.moveDeadline(epoch, k.Name(), oldDeadline, k.deadline)
 }
 
 func (db *database) remove(epoch tree.Epoch, name string) (old key, found bool) {

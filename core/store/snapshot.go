@@ -95,12 +95,13 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 
 	keys := keyDecoder{Decoder: value.Decoder{In: in}}
 	for i := range s.dbs {
+		var builder tree.Builder[key]
 		in.Each(func() {
-			if k := keys.next(s.version); in.Sound() {
-				_, repeated := s.dbs[i].put(s.epoch, k)
-				in.Require(!repeated)
+			if k := keys.next(s.version); in.Sound() && in.Require(builder.Add(tree.Hash(k.Name()), k)) {
+				s.dbs[i].account(s.epoch, &k, Never)
 			}
 		})
+		s.dbs[i].keys = builder.Tree()
 	}
 	s.waiters.Decode(s.epoch, in)
 	s.locks.Decode(s.epoch, in)

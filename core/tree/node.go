@@ -62,6 +62,15 @@ func (n *node[P, T]) locate(rank int) (i, rest int) {
 	return i, rank - n.start(i)
 }
 
+// branchOver returns a new branch with those children.
+func branchOver[P, T any](epoch Epoch, children ...*node[P, T]) *node[P, T] {
+	n := &node[P, T]{epoch: epoch, prefixes: make([]P, len(children)), children: make([]child[P, T], len(children))}
+	for i, below := range children {
+		n.prefixes[i], n.children[i] = below.prefixes[0], child[P, T]{below, n.start(i) + below.count()}
+	}
+	return n
+}
+
 // own makes the node in slot one that the epoch may alter.
 func own[P, T any](epoch Epoch, slot **node[P, T]) *node[P, T] {
 	if n := *slot; n.epoch != epoch {

@@ -79,11 +79,7 @@ func (t *Tree[P, T]) Insert(epoch Epoch, rank int, prefix P, item T) {
 	}
 	left := own(epoch, &t.root)
 	if right := left.insert(rank, prefix, item, where); right != nil {
-		t.root = &node[P, T]{
-			epoch:    epoch,
-			prefixes: []P{left.prefixes[0], right.prefixes[0]},
-			children: []child[P, T]{{left, left.count()}, {right, left.count() + right.count()}},
-		}
+		t.root = branchOver(epoch, left, right)
 	}
 }
 

@@ -157,6 +157,42 @@ func TestSortedMatchesASortedSlice(t *testing.T) {
 	})
 }
 
+func TestBuilderMatchesPut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const branchItems = (maxWidth - 1) * (maxWidth - 1)
+		size := rapid.SampledFrom([]int{0, 1, maxWidth - 1, maxWidth, branchItems, branchItems + 1, 5000}).Draw(t, "size")
+		prefixes := rapid.SampledFrom([]uint64{1, 100, 1 << 63}).Draw(t, "prefixes")
+		prefixOf := func(name Name) uint64 { return Hash(string(name)) % prefixes }
+		var twin Sorted[Name]
+		for i := range size {
+			name := Name(strconv.Itoa(i))
+			twin.Put(0, prefixOf(name), name)
+		}
+		var builder Builder[Name]
+		for name := range twin.All() {
+			if first := twin.At(0); !builder.Add(prefixOf(name), name) || builder.Add(prefixOf(name), name) || builder.Add(prefixOf(first), first) {
+				t.Fatalf("the order is misjudged at %q", name)
+			}
+		}
+		built, chance := builder.Tree(), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		for range 3 {
+			if built.root != nil {
+				check(t, built.root, true, true)
+			}
+			if built.Len() != twin.Len() || !slices.Equal(slices.Collect(built.All()), slices.Collect(twin.All())) {
+				t.Fatal("the items differ")
+			}
+			if twin.Len() > 0 {
+				from := chance.IntN(twin.Len())
+				for _, tree := range []*Sorted[Name]{&built, &twin} {
+					tree.Delete(0, from, tree.Len())
+					tree.Put(0, prefixOf("new"), "new")
+				}
+			}
+		}
+	})
+}
+
 func TestPutLeavesASnapshotAlone(t *testing.T) {
 	var live Sorted[versioned]
 	for epoch := range Epoch(3) {

@@ -86,6 +86,9 @@ func (m *Machine) Advance(d time.Duration) {
 	m.elapsedUs = endUs
 }
 
+// Snapshot returns the present state.
+func (m *Machine) Snapshot() *fsm.Snapshot { return m.machine.Snapshot() }
+
 // Digest returns the hash of the whole state.
 func (m *Machine) Digest() string { return m.machine.Snapshot().Digest() }
 
