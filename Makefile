@@ -20,7 +20,7 @@ SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 release:
 	rm -f "$(DIST)"/holdfast-*-* "$(DIST)"/SHA256SUMS
 	for platform in $(PLATFORMS); do os=$${platform%/*} arch=$${platform#*/}; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o "$(DIST)/holdfast-$$os-$$arch" ./cmd/holdfast || exit; \
+		GOOS=$$os GOARCH=$$arch go build -o "$(DIST)/holdfast-$$os-$$arch" ./cmd/holdfast || exit; \
 	done
 	cd "$(DIST)" && $(SHA256SUM) holdfast-*-* > SHA256SUMS
 
@@ -63,6 +63,7 @@ faults:
 lint:
 	golangci-lint run ./...
 	cd test/clients && golangci-lint run ./...
+	cd test/bench && golangci-lint run ./...
 	go vet -tags redis,docker,long,faults,failover,clients,keep ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 
@@ -75,9 +76,10 @@ keep-formats:
 	go test -count=1 -tags keep $(call tagged,keep)
 	go test ./test/formats
 
-# Needs redis-server and redis-benchmark.
+# Needs Linux, etcd, redis-server and redis-benchmark. ARGS=--help lists its options.
 bench:
-	go run ./test/bench $(ARGS)
+	go build -C test/bench -o ../../bin/bench .
+	bin/bench $(ARGS)
 
 # Needs Linux, root, iproute2, etcd and redis-benchmark. BENCH=. adds a node's
 # return after a minute, and ten minutes of full load.

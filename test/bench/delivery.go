@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 )
 
 const (
-	deliveryName    = "delivery to a waiting client"
 	deliverySamples = 100
 	// idlePause, and up to as much again, passes before each write. It lets a
 	// waiter line up, and keeps the writes out of step with the leader's timers.
@@ -25,32 +23,30 @@ type delivery struct {
 	write       []string
 }
 
+var deliveryTable = table{
+	name:    "delivery",
+	labels:  []string{"Delivery"},
+	figures: []string{"Client on the leader", "Client on a follower", "Redis"},
+	trials:  trialsOf(deliveries),
+}
+
 var deliveries = []delivery{
 	{name: "`RPUSH` to `BLPOP`", every: []string{"BLPOP", "queue", "0"}, write: []string{"RPUSH", "queue", "item"}},
 	{name: "`PUBLISH` to a subscriber", once: []string{"SUBSCRIBE", "news"}, write: []string{"PUBLISH", "news", "item"}},
 }
 
-func compareDelivery(run *session, opts *options) {
-	cluster, redis := harness.Start(run, 3), startRedis(run)
-	count := opts.scaled(deliverySamples)
-	fmt.Printf("\nMilliseconds from sending a write to an idle leader until another client has heard of it: the median of %d.\n\n", count)
-	fmt.Println("| Delivery | Client on the leader | Client on a follower | Redis |")
-	fmt.Println("|---|--:|--:|--:|")
-	for _, d := range deliveries {
+func (d delivery) trial() trial {
+	return trial{d.name, func(run *session, report func(row)) {
+		cluster, redis := harness.Start(run, 3), startRedis(run)
 		leader, follower := nodeTarget(run, cluster.Leader()), nodeTarget(run, cluster.Followers()[0])
-		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", d.name,
-			d.medianMs(leader, leader, count), d.medianMs(leader, follower, count), d.medianMs(redis, redis, count))
-	}
+		report(textRow{d.name, number(d.medianMs(leader, leader)), number(d.medianMs(leader, follower)), number(d.medianMs(redis, redis))})
+	}}
 }
 
-func (d delivery) medianMs(from, to target, count int) float64 {
+func (d delivery) medianMs(from, to target) float64 {
 	ctx, run := context.Background(), from.run
-	writer, err := client.Dial(ctx, from.addr, client.Options{})
-	run.check(err)
-	defer writer.Close()
-	listener, err := client.Dial(ctx, to.addr, client.Options{})
-	run.check(err)
-	defer listener.Close()
+	writer, listener := from.dial(), to.dial()
+	defer listener.Close() // or it would hear the next measurement too
 	send := func(conn *client.Conn, command []string) {
 		conn.Send(command...)
 		run.check(conn.Flush(ctx))
@@ -67,15 +63,15 @@ func (d delivery) medianMs(from, to target, count int) float64 {
 		receive(listener)
 	}
 	var ms []float64
-	for range count {
+	for range run.scaled(deliverySamples) {
 		if d.every != nil {
 			send(listener, d.every)
 		}
-		time.Sleep(idlePause + rand.N(idlePause)) //nolint:gosec // needs no secrecy
+		time.Sleep(idlePause + rand.N(idlePause))
 		sent := time.Now()
 		send(writer, d.write)
 		receive(listener)
-		ms = append(ms, time.Since(sent).Seconds()*1000)
+		ms = append(ms, milliseconds(time.Since(sent)))
 		receive(writer)
 	}
 	return median(ms)

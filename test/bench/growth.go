@@ -1,13 +1,10 @@
 package main
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
 	"time"
-
-	"holdfast/test/harness"
 )
 
 const (
@@ -15,7 +12,7 @@ const (
 	largeSize = 1_000_000
 
 	stepsPerBatch = 2000
-	timePerSample = 150 * time.Millisecond
+	timePerSample = 100 * time.Millisecond
 )
 
 // A family is a kind of collection, with steps that leave its size as it is. In
@@ -24,6 +21,13 @@ type family struct {
 	title string
 	fill  func(store target, size int)
 	steps []string
+}
+
+var growthTable = table{
+	name:    "growth",
+	labels:  []string{"Family", "Step"},
+	figures: []string{"Leader, small", "Large", "Growth", "Redis, small", "Large", "Growth", "Growth / Redis's"},
+	trials:  trialsOf(families),
 }
 
 var families = []family{
@@ -37,11 +41,9 @@ var families = []family{
 	{"SCAN", fillWith("MSET", "k{i} v", 100), []string{"SCAN 0 COUNT 10", "RANDOMKEY", "SET k{i} v"}},
 }
 
-func (f family) name() string { return "growth of " + f.title }
-
 // fillBytes makes a string of that many bytes.
 func fillBytes(store target, size int) {
-	store.load(1, func(int) []string { return []string{"SET", "k", strings.Repeat("x", size)} })
+	store.do("SET", "k", strings.Repeat("x", size))
 }
 
 // fillWith adds numbered elements, so many to a command.
@@ -61,37 +63,32 @@ func expand(template string, i, size int) []string {
 	return strings.Fields(strings.ReplaceAll(strings.ReplaceAll(template, "{i}", strconv.Itoa(i)), "{n}", strconv.Itoa(size)))
 }
 
-func compareGrowth(run *session, opts *options, chosen []family) {
-	cluster, redis := harness.Start(run, 3), startRedis(run)
-	large := max(opts.scaled(largeSize), smallSize)
-
-	fmt.Printf("\nMicroseconds a step on collections of %d and of %s, from one pipelining client: the median of the rounds (%d).\n", smallSize, withCommas(large), opts.Rounds)
-	fmt.Print("The size is in bytes for strings and bitmaps, and in keys for SCAN. {i} is a random number below the size {n}.\n\n")
-	fmt.Println("| Family | Step | Leader, small | Large | Growth | Redis, small | Large | Growth | Growth / Redis's |")
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|")
-	for _, f := range chosen {
-		progress("%s", f.name())
-		leader := nodeTarget(run, cluster.Leader())
-		oursSmall, theirsSmall := f.measure(opts, leader, redis, smallSize)
-		oursLarge, theirsLarge := f.measure(opts, leader, redis, large)
+func (f family) trial() trial {
+	return trial{f.title, func(run *session, report func(row)) {
+		leader, redis := startLeader(run), startRedis(run)
+		oursSmall, theirsSmall := f.measure(run, leader, redis, smallSize)
+		oursLarge, theirsLarge := f.measure(run, leader, redis, max(run.scaled(largeSize), smallSize))
 		for i, step := range f.steps {
 			ours, theirs := oursLarge[i]/oursSmall[i], theirsLarge[i]/theirsSmall[i]
-			fmt.Printf("| %s | `%s` | %.2f | %.2f | %.1f | %.2f | %.2f | %.1f | %.2f |\n", f.title, step,
-				oursSmall[i], oursLarge[i], ours, theirsSmall[i], theirsLarge[i], theirs, ours/theirs)
+			cells := textRow{f.title, "`" + step + "`"}
+			for _, figure := range []float64{oursSmall[i], oursLarge[i], ours, theirsSmall[i], theirsLarge[i], theirs, ours / theirs} {
+				cells = append(cells, number(figure))
+			}
+			report(cells)
 		}
-	}
+	}}
 }
 
 // measure returns the microseconds that each step takes at one size. The targets take turns.
-func (f family) measure(opts *options, leader, redis target, size int) (oursUs, theirsUs []float64) {
+func (f family) measure(run *session, leader, redis target, size int) (oursUs, theirsUs []float64) {
 	for _, store := range []target{leader, redis} {
-		store.flush()
+		store.do("FLUSHALL")
 		f.fill(store, size)
 	}
-	duration := time.Duration(float64(timePerSample) * opts.Scale)
+	duration := run.scaledTime(timePerSample)
 	for _, step := range f.steps {
 		var ours, theirs []float64
-		for range opts.Rounds {
+		for range run.Rounds {
 			ours = append(ours, timeStep(leader, step, size, duration))
 			theirs = append(theirs, timeStep(redis, step, size, duration))
 		}

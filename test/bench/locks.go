@@ -4,12 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"strconv"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"holdfast/server/client"
 )
@@ -50,40 +46,15 @@ func releaseWith(ctx context.Context, conn *client.Conn, command ...string) erro
 	return err
 }
 
-// cycleLocks adds a round in which a request is one cycle. redis-benchmark
-// cannot do that, since the release depends on the reply before it.
-func (s *samples) cycleLocks(w workload, store target) {
-	cycle := holdfastCycle
-	if store.isRedis {
-		cycle = redisCycle
-	}
-	conns := make([]*client.Conn, w.clients)
-	for i := range conns {
-		conn, err := client.Dial(context.Background(), store.addr, client.Options{})
-		store.run.check(err)
-		defer conn.Close()
-		conns[i] = conn
-	}
+func lockName(nth, locks int) string { return fmt.Sprint("lock:", nth%locks) }
 
-	latencies := make([]time.Duration, w.requests)
-	var taken atomic.Int64
-	clients, ctx := errgroup.WithContext(context.Background())
-	began := time.Now()
-	for i, conn := range conns {
-		name := fmt.Sprint("lock:", i%w.locks)
-		clients.Go(func() error {
-			for n := taken.Add(1); n <= int64(w.requests); n = taken.Add(1) {
-				sent := time.Now()
-				if err := cycle(ctx, conn, name); err != nil {
-					return err
-				}
-				latencies[n-1] = time.Since(sent)
-			}
-			return nil
-		})
-	}
-	store.run.check(clients.Wait())
-	s.perSecond = append(s.perSecond, float64(w.requests)/time.Since(began).Seconds())
-	slices.Sort(latencies)
-	s.p99Ms = append(s.p99Ms, latencies[len(latencies)*99/100].Seconds()*1000)
+// cycleLocks has each client take and release one of so many locks.
+func cycleLocks(locks int) driver {
+	return clients(func(store target, _ workload, nth int) operation {
+		conn, name, cycle := store.dial(), lockName(nth, locks), holdfastCycle
+		if store.product == isRedis {
+			cycle = redisCycle
+		}
+		return func() error { return cycle(context.Background(), conn, name) }
+	})
 }

@@ -1,83 +1,93 @@
-// Bench compares three Holdfast nodes with one redis-server that syncs every
-// write, on this machine. It prints Markdown tables, and its progress on
-// standard error. It needs redis-server and redis-benchmark.
+// Bench measures three Holdfast nodes beside three etcd members and one
+// redis-server that syncs every write, all on this machine. It prints Markdown
+// tables, and its progress on standard error. It needs Linux, etcd,
+// redis-server and redis-benchmark. docs/performance.md has the method.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
-	"runtime"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 )
 
 type options struct {
-	Only   *regexp.Regexp `placeholder:"REGEXP" help:"Run only the workloads whose names match, such as '^SET, 50', 'growth' or 'memory'."`
-	Rounds int            `default:"3" help:"How often each workload runs against each target."`
-	Scale  float64        `default:"1" help:"Multiplies the number of requests, of keys in the memory test, and the size of a large collection."`
+	Only   *regexp.Regexp `placeholder:"REGEXP" help:"Run only the trials whose names match, such as '^goals', 'SET, 50' or 'memory'."`
+	Rounds int            `default:"3" help:"How often a rate is measured on each store."`
+	Scale  float64        `default:"1" help:"Multiplies the length of a measurement, and the size of large data."`
+	Limit  time.Duration  `default:"5m" help:"Give up a trial after this long."`
 	Dir    string         `default:"/var/tmp" type:"existingdir" help:"Where the data goes. It must be on a real disk, or a sync costs nothing."`
-	List   bool           `help:"Print the workloads' names, and stop."`
+	Page   string         `type:"existingfile" placeholder:"FILE" help:"Also put each table between its marks in this Markdown page."`
+	Chart  string         `type:"path" placeholder:"FILE" help:"Draw the goals in this SVG file."`
+	List   bool           `help:"Print the trials' names, and stop."`
 }
 
 func (o *options) Validate() error {
 	if o.Rounds < 1 || o.Scale <= 0 {
 		return errors.New("--rounds and --scale must be positive")
 	}
+	if len(o.chosen()) == 0 {
+		return fmt.Errorf("no trial matches %q: --list prints them", o.Only)
+	}
 	return nil
 }
 
-func (o *options) wants(name string) bool { return o.Only == nil || o.Only.MatchString(name) }
+// chosen returns the tables with just the trials that --only asks for.
+func (o *options) chosen() (chosen []table) {
+	for _, t := range []table{goalsTable, wideTable, bulkTable, growthTable, deliveryTable} {
+		t.trials = slices.DeleteFunc(slices.Clone(t.trials), func(tr trial) bool {
+			return o.Only != nil && !o.Only.MatchString(t.fullName(tr))
+		})
+		if len(t.trials) > 0 {
+			chosen = append(chosen, t)
+		}
+	}
+	return chosen
+}
 
 func (o *options) scaled(count int) int { return max(1, int(float64(count)*o.Scale)) }
 
+func (o *options) scaledTime(d time.Duration) time.Duration {
+	return time.Duration(float64(d) * o.Scale)
+}
+
+// publish prints a part of the results, and puts it in the page.
+func (o *options) publish(name, text string) error {
+	fmt.Println(text)
+	if o.Page == "" {
+		return nil
+	}
+	return rewriteMarked(o.Page, name, text)
+}
+
 func main() {
 	var opts options
-	kong.Parse(&opts, kong.Name("bench"))
-	chosen := slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return !opts.wants(w.name()) })
-	chosenFamilies := slices.DeleteFunc(slices.Clone(families), func(f family) bool { return !opts.wants(f.name()) })
+	cli := kong.Parse(&opts, kong.Name("bench"))
 	if opts.List {
-		for _, w := range chosen {
-			fmt.Println(w.name())
+		for _, t := range opts.chosen() {
+			for _, tr := range t.trials {
+				fmt.Println(t.fullName(tr))
+			}
 		}
-		for _, f := range chosenFamilies {
-			fmt.Println(f.name())
-		}
-		fmt.Println(deliveryName)
-		fmt.Println(memoryName)
 		return
 	}
 
-	run := newSession(opts.Dir)
-	defer run.release()
-	if len(chosen) == 0 && len(chosenFamilies) == 0 && !opts.wants(deliveryName) && !opts.wants(memoryName) {
-		run.Fatalf("no workload matches %q: --list prints them", opts.Only)
+	machine, err := describeMachine(&opts)
+	cli.FatalIfErrorf(errors.Join(err, shareFileLimit()))
+	failures := opts.publish("machine", machine)
+	run := newSession(&opts)
+	for _, t := range opts.chosen() {
+		rows, err := t.measure(run)
+		failures = errors.Join(failures, err, opts.publish(t.name, t.markdown(rows)))
+		if t.name == goalsTable.name && opts.Chart != "" {
+			failures = errors.Join(failures, os.WriteFile(opts.Chart, drawChart(rows), 0o644))
+		}
 	}
-	version, err := exec.Command("redis-server", "--version").Output()
-	if err != nil {
-		run.Fatalf("%v: install redis-server and redis-tools", err)
-	}
-	fmt.Printf("%s/%s, %d cores, %s; %s with `appendfsync always`.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
-		runtime.Version(), strings.Join(strings.Fields(string(version))[:3], " "))
-	if len(chosen) > 0 {
-		compareSpeed(run, &opts, chosen)
-		run.release()
-	}
-	if len(chosenFamilies) > 0 {
-		compareGrowth(run, &opts, chosenFamilies)
-		run.release()
-	}
-	if opts.wants(deliveryName) {
-		compareDelivery(run, &opts)
-		run.release()
-	}
-	if opts.wants(memoryName) {
-		compareMemory(run, &opts)
-	}
+	cli.FatalIfErrorf(failures)
 }
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

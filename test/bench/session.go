@@ -3,24 +3,27 @@ package main
 import (
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // A session is to this program what a testing.T is to a test: it implements
 // harness.T, so that servers and folders go away however the run ends.
 type session struct {
-	dir    string
+	*options
+	began  time.Time
 	failed atomic.Bool
 
 	mu       sync.Mutex
 	cleanups []func()
 }
 
-func newSession(dir string) *session {
-	s := &session{dir: dir}
+func newSession(opts *options) *session {
+	s := &session{options: opts, began: time.Now()}
 	interrupted := make(chan os.Signal, 1)
 	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	go func() {
@@ -32,14 +35,30 @@ func newSession(dir string) *session {
 	return s
 }
 
-// release runs the cleanups so far. After a failure it ends the program.
+// attempt runs work until it returns or calls Fatalf, then cleans up after it,
+// and reports whether it succeeded.
+func (s *session) attempt(work func()) bool {
+	s.failed.Store(false)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		work()
+	}()
+	select {
+	case <-ended:
+	case <-time.After(s.Limit):
+		s.Errorf("giving up after %s", s.Limit)
+		s.release() // whatever waits for a server now fails
+		<-ended
+	}
+	s.release()
+	return !s.Failed()
+}
+
 func (s *session) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cleanUp()
-	if s.Failed() {
-		os.Exit(1) //nolint:gocritic // nothing needs the lock after this
-	}
 }
 
 func (s *session) cleanUp() {
@@ -56,7 +75,7 @@ func (s *session) Cleanup(cleanup func()) {
 }
 
 func (s *session) TempDir() string {
-	dir, err := os.MkdirTemp(s.dir, "holdfast-bench-")
+	dir, err := os.MkdirTemp(s.Dir, "holdfast-bench-")
 	s.check(err)
 	s.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
@@ -79,5 +98,5 @@ func (s *session) Errorf(format string, args ...any) {
 
 func (s *session) Fatalf(format string, args ...any) {
 	s.Errorf(format, args...)
-	s.release()
+	runtime.Goexit()
 }
