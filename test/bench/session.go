@@ -25,7 +25,9 @@ type session struct {
 func newSession(opts *options) *session {
 	s := &session{options: opts, began: time.Now()}
 	interrupted := make(chan os.Signal, 1)
-	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A closed output must not end the program with its servers running. A broken socket raises this signal too.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		<-interrupted
 		s.mu.Lock() // for good: nothing more starts

@@ -20,8 +20,12 @@ type workload struct {
 	rivals  []rival               // just Redis if nil
 }
 
-// briefly is how long a measurement lasts where no goal depends on it.
-const briefly = 500 * time.Millisecond
+const (
+	// briefly is how long a measurement lasts where no goal depends on it.
+	briefly = 500 * time.Millisecond
+	// maxConnections is how many this program holds at once, since the system limits its open files.
+	maxConnections = 10_000
+)
 
 // A driver readies clients for a store.
 type driver func(store target, w workload) meter
@@ -50,9 +54,27 @@ func (w workload) trial() trial {
 }
 
 func (w workload) compare(run *session, report func(row)) {
+	entrants := append([]rival{{start: w.start}}, w.rivals...)
+	together := len(entrants)
+	if w.clients*together > maxConnections {
+		together = 1
+	}
+	var rates []figure
+	for group := range slices.Chunk(entrants, together) {
+		rates = append(rates, w.measure(run, group)...)
+		run.release()
+	}
+	for i, r := range w.rivals {
+		report(comparison{work: w.name, rival: r.name, ours: rates[0], theirs: rates[i+1], goal: r.goal})
+	}
+}
+
+// measure returns the median rate of each entrant. They take turns, so that
+// whatever else the machine does hits all alike.
+func (w workload) measure(run *session, entrants []rival) (rates []figure) {
 	duration := run.scaledTime(w.duration)
 	var meters []meter
-	for _, entrant := range append([]rival{{start: w.start}}, w.rivals...) {
+	for _, entrant := range entrants {
 		store := entrant.start(run)
 		if w.prepare != nil {
 			w.prepare(store)
@@ -65,16 +87,16 @@ func (w workload) compare(run *session, report func(row)) {
 		meters = append(meters, measure)
 	}
 
-	// The stores take turns, so that whatever else the machine does hits all alike.
 	rounds := make([][]figure, len(meters))
 	for range run.Rounds {
 		for i, measure := range meters {
 			rounds[i] = append(rounds[i], measure(duration))
 		}
 	}
-	for i, r := range w.rivals {
-		report(comparison{work: w.name, rival: r.name, ours: medianRate(rounds[0]), theirs: medianRate(rounds[i+1]), goal: r.goal})
+	for _, figures := range rounds {
+		rates = append(rates, medianRate(figures))
 	}
+	return rates
 }
 
 func rate(perSecond, p99Ms float64) figure { return figure{value: perSecond, unit: "/s", p99Ms: p99Ms} }
