@@ -168,20 +168,21 @@ func (m *member) serveForward(conn net.Conn, from peer.ID) {
 // snapshots cost a constant share of the writing whatever the size.
 const (
 	minLogBytes = 64 << 20 / hook.SnapshotDivisor
-	// commandBytes of data load from a snapshot while one command replays.
-	commandBytes = 768
 	// trailingBytes of log stay, so that a follower that is a little behind
 	// does not need the snapshot.
 	trailingBytes = 16 << 20 / hook.SnapshotDivisor
 )
 
 func (m *member) compactAsNeeded() {
+	// A snapshot would slow the replay after a start, and cover only a part of it.
+	if m.replica.AwaitApplied(m.ctx, m.raft.LastIndex()) != nil {
+		return
+	}
 	// Members that differ here do not all write their snapshots at once.
 	slack := 1 + rand.Float64()/2 //nolint:gosec // needs no secrecy
 	for sleep(m.ctx, 4*m.pulse()) {
 		progress := m.replica.Progress()
-		replayBytes := progress.LogBytes + commandBytes*progress.LogCommands
-		if float64(progress.LogBytes) < slack*minLogBytes || float64(replayBytes) < slack*float64(progress.MemoryBytes) {
+		if float64(progress.LogBytes) < slack*minLogBytes || float64(progress.ReplayBytes()) < slack*float64(progress.MemoryBytes) {
 			continue
 		}
 		if err := m.compact(m.ctx, progress.LogEntries*trailingBytes/uint64(progress.LogBytes)); err != nil && m.ctx.Err() == nil {

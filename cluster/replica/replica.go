@@ -5,11 +5,9 @@ package replica
 import (
 	"context"
 	"errors"
-	"io"
 	"math"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
@@ -22,8 +20,12 @@ import (
 // ErrUnavailable reports a replica that is being restored, or has failed.
 var ErrUnavailable = errors.New("the replica is not available")
 
-// entryOverheadBytes makes many small entries count for their cost in replay.
-const entryOverheadBytes = 256
+const (
+	// entryOverheadBytes makes many small entries count for their cost in replay.
+	entryOverheadBytes = 256
+	// commandBytes of data load from a snapshot while one command replays.
+	commandBytes = 768
+)
 
 // Progress is what can be known of a replica without waiting for its lock.
 type Progress struct {
@@ -38,6 +40,10 @@ type Progress struct {
 	MaxMemoryBytes int64
 	Capacity       core.Capacity
 }
+
+// ReplayBytes returns how much data loads in the time that the log since the
+// last snapshot takes to replay.
+func (p Progress) ReplayBytes() int64 { return p.LogBytes + commandBytes*p.LogCommands }
 
 // A Replica implements raft.BatchingFSM.
 type Replica struct {
@@ -123,89 +129,6 @@ func (r *Replica) logPanic(p core.Panic) {
 	if _, logged := r.panicked.LoadOrStore(p.Command, true); !logged {
 		r.logger.Error("a command failed, which is a bug in Holdfast", "command", p.Command, "cause", p.Cause, "stack", p.Stack)
 	}
-}
-
-// Snapshot implements raft.FSM.
-func (r *Replica) Snapshot() (raft.FSMSnapshot, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.machine == nil {
-		return nil, ErrUnavailable
-	}
-	return &snapshot{replica: r, state: r.machine.Snapshot(), progress: r.Progress()}, nil
-}
-
-type snapshot struct {
-	replica  *Replica
-	state    *fsm.Snapshot
-	progress Progress // when it was taken
-}
-
-func (s *snapshot) Persist(sink raft.SnapshotSink) error {
-	began := time.Now()
-	if err := s.state.Write(interruptible{ctx: s.replica.ctx, sink: sink}); err != nil {
-		return err
-	}
-	s.replica.Snapshots.AddSince(began)
-	s.replica.report(func(p *Progress) {
-		if p.SnapshotIndex == s.progress.SnapshotIndex { // else an install came between
-			p.SnapshotIndex = s.progress.Applied.Index
-			p.LogEntries, p.LogBytes = p.LogEntries-s.progress.LogEntries, p.LogBytes-s.progress.LogBytes
-			p.LogCommands -= s.progress.LogCommands
-		}
-	})
-	return nil
-}
-
-func (s *snapshot) Release() {}
-
-// interruptible is a snapshot's stream, in either direction, that fails once ctx ends.
-type interruptible struct {
-	ctx    context.Context
-	sink   io.Writer
-	source io.Reader
-}
-
-func (s interruptible) Write(p []byte) (int, error) {
-	if s.ctx.Err() != nil {
-		return 0, raft.ErrRaftShutdown
-	}
-	return s.sink.Write(p)
-}
-
-func (s interruptible) Read(p []byte) (int, error) {
-	if s.ctx.Err() != nil {
-		return 0, raft.ErrRaftShutdown
-	}
-	return s.source.Read(p)
-}
-
-// Restore implements raft.FSM. The store has checked the file by now, so the
-// old state can go before the new one is built.
-func (r *Replica) Restore(source io.ReadCloser) error {
-	r.restoring.Store(true)
-	defer r.restoring.Store(false)
-	r.mu.Lock()
-	r.machine = nil
-	r.audience.Skip()
-	r.mu.Unlock()
-
-	machine, err := fsm.Restore(interruptible{ctx: r.ctx, source: source}, &r.listeners)
-	if err != nil {
-		r.fatal(err)
-		return err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.adopt(machine)
-	r.removed.Store(new(machine.Removed()))
-	r.report(func(p *Progress) {
-		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index, Counts: p.Counts}
-		p.recount(machine)
-		p.MaxMemoryBytes, p.Capacity = machine.MaxMemoryBytes(), machine.Capacity()
-	})
-	r.Loads.Add(1)
-	return nil
 }
 
 // View runs look while no entry is applied.

@@ -13,7 +13,7 @@ import (
 
 // syncEveryBytes bounds the unwritten data that a sync of the log can find
 // ahead of it in the disk's queue.
-const syncEveryBytes = 4 << 20
+const syncEveryBytes = 1 << 20
 
 var errCancelled = errors.New("the snapshot was cancelled")
 

@@ -126,7 +126,11 @@ func (r *Reader) ReadByte() (byte, error) {
 
 // Uint reads a number.
 func (r *Reader) Uint() uint64 {
-	v, err := binary.ReadUvarint(r)
+	if v, n := binary.Uvarint(r.rest); n > 0 && r.Sound() {
+		r.rest = r.rest[n:]
+		return v
+	}
+	v, err := binary.ReadUvarint(r) // it may go on in the next record
 	if !r.Require(err == nil) {
 		return 0
 	}
