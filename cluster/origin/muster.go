@@ -38,10 +38,12 @@ func (m *muster) answered(clients int, now time.Time) {
 	m.away += clients
 }
 
-// arrived notes a call that makes the queue so long, and reports whether the sender has to look at it.
-func (m *muster) arrived(queued int) bool {
-	m.away = max(m.away-1, 0)
-	return m.away == 0 || queued == 1
+// returned notes a call of either kind: a reader that goes on to write is not waited for.
+func (m *muster) returned() {
+	if m.away--; m.away == 0 && m.holding {
+		wake(m.wake)
+	}
+	m.away = max(m.away, 0)
 }
 
 // lets reports whether the next batch may leave. If not, wake will be signalled.

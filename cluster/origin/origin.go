@@ -99,14 +99,15 @@ func (o *Origin) Execute(request api.Request) (api.Result, error) {
 	c.run.Commands, c.write = request.Commands, request.Write
 
 	o.mu.Lock()
+	o.writers.returned()
+	o.readers.returned()
 	switch {
 	case o.refusal != nil:
 		c.fail(o.refusal)
 	case c.write || o.fenced:
 		o.queueWrite(c)
 	default:
-		o.reads = append(o.reads, c)
-		if o.readers.arrived(len(o.reads)) {
+		if o.reads = append(o.reads, c); len(o.reads) == 1 {
 			wake(o.wakeReads)
 		}
 	}

@@ -33,8 +33,7 @@ type flight struct {
 }
 
 func (o *Origin) queueWrite(c *call) {
-	o.writes = append(o.writes, c)
-	if o.writers.arrived(len(o.writes)) && o.flight == nil {
+	if o.writes = append(o.writes, c); len(o.writes) == 1 && o.flight == nil {
 		wake(o.wakeWrites)
 	}
 }
