@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -36,7 +35,7 @@ type stage struct {
 }
 
 var bulkJobs = []bulkJob{
-	{"`FLUSHALL`", "the same", flushAll, flushAll},
+	{"`FLUSHALL ASYNC`", "the same", flushAll, flushAll},
 	{"`DEL`, 100 keys each, pipelined", "the same", deleteAll, deleteAll},
 	{"All keys expire in one millisecond", "the same", expireAll, expireAll},
 	{"`holdfast backup`", "`BGSAVE`", backUp, saveRedis},
@@ -82,7 +81,7 @@ func (s stage) runHoldfast(args ...string) {
 
 func flushAll(s stage) func() {
 	s.fill()
-	return func() { s.do("FLUSHALL") }
+	return func() { s.do("FLUSHALL", "ASYNC") }
 }
 
 func deleteAll(s stage) func() {
@@ -95,7 +94,7 @@ func expireAll(s stage) func() {
 	expireAt := func(keys int, moment time.Time) {
 		loadWith(keys, "PEXPIREAT "+anyKey+" "+strconv.FormatInt(moment.UnixMilli(), 10))(s.target)
 	}
-	// A trial with a tenth of the keys tells how far off the moment must be, with as much again to spare.
+	// A rehearsal with a tenth of the keys tells how far off the moment must be, with as much again to spare.
 	began := time.Now()
 	expireAt(s.keys/10, began.Add(time.Hour))
 	moment := time.Now().Add(20*time.Since(began) + time.Second)
@@ -104,14 +103,7 @@ func expireAll(s stage) func() {
 		s.run.Fatalf("the keys began to expire before all had their deadline")
 	}
 	time.Sleep(time.Until(moment))
-	return func() {
-		harness.Eventually(s.run, "the keys to expire", func() error {
-			if left := s.do("DBSIZE").Int; left > 0 {
-				return fmt.Errorf("%d are left", left)
-			}
-			return nil
-		})
-	}
+	return func() { s.awaitInfo("expired_keys:" + strconv.Itoa(s.keys)) } // DBSIZE may be 0 before they are freed
 }
 
 func backUp(s stage) func() {

@@ -21,13 +21,13 @@ const (
 
 var goalWorkloads = []workload{
 	{name: "SET, 1 client", drive: repeat(set), clients: 1, prepare: loadStrings,
-		rivals: []rival{timesEtcd(1.8, etcdClients(etcdPut))}},
+		rivals: []rival{timesEtcd(1.8, startLoadedEtcd, etcdClients(etcdPut))}},
 	{name: "SET, 50 clients", drive: repeat(set), prepare: loadStrings,
-		rivals: []rival{timesEtcd(3, etcdClients(etcdPut)), timesRedis(0.5)}},
+		rivals: []rival{timesEtcd(3, startLoadedEtcd, etcdClients(etcdPut)), timesRedis(0.5)}},
 	{name: "GET, 50 clients", drive: repeat(get), prepare: loadStrings,
-		rivals: []rival{timesEtcd(6, etcdClients(etcdGet)), timesRedis(0.7)}},
-	{name: "Lock and release, 50 clients, a lock each", drive: cycleLocks(50), rivals: []rival{timesEtcd(6, etcdLocks(50))}},
-	{name: "Lock and release, 50 clients, one lock", drive: cycleLocks(1), rivals: []rival{timesEtcd(6, etcdLocks(1))}},
+		rivals: []rival{timesEtcd(6, startLoadedEtcd, etcdClients(etcdGet)), timesRedis(0.7)}},
+	{name: "Lock and release, 50 clients, a lock each", drive: cycleLocks(50), rivals: []rival{timesEtcd(6, startEtcd, etcdLocks(50))}},
+	{name: "Lock and release, 50 clients, one lock", drive: cycleLocks(1), rivals: []rival{timesEtcd(6, startEtcd, etcdLocks(1))}},
 	{name: "SET, 50 clients, pipelines of 16", drive: repeat(set), pipeline: 16, prepare: loadStrings, rivals: []rival{timesRedis(0.45)}},
 	{name: "ZADD, 50 clients, pipelines of 16", drive: repeat(zadd), pipeline: 16, rivals: []rival{timesRedis(0.4)}},
 	{name: "GET, 50 clients, pipelines of 16", drive: repeat(get), pipeline: 16, prepare: loadStrings, rivals: []rival{timesRedis(0.6)}},
@@ -35,8 +35,8 @@ var goalWorkloads = []workload{
 	{name: "GET, 50 clients, through a follower", drive: repeat(get), start: startFollower, prepare: loadStrings, rivals: []rival{timesRedis(0.45)}},
 }
 
-func timesEtcd(ratio float64, drive driver) rival {
-	return rival{name: "etcd", start: startEtcd, drive: drive, goal: atLeast(ratio)}
+func timesEtcd(ratio float64, start func(*session) target, drive driver) rival {
+	return rival{name: "etcd", start: start, drive: drive, goal: atLeast(ratio)}
 }
 
 func timesRedis(ratio float64) rival {
@@ -48,12 +48,4 @@ func lasting(duration time.Duration, workloads []workload) []workload {
 		workloads[i].duration = duration
 	}
 	return workloads
-}
-
-func loadStrings(store target) {
-	if store.product == isEtcd {
-		loadEtcd(store, keyCount)
-	} else {
-		store.loadKeys(keyCount)
-	}
 }

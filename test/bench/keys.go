@@ -39,3 +39,5 @@ func (t target) forEachKey(keys int, command string, after ...string) {
 }
 
 func (t target) loadKeys(keys int) { t.forEachKey(keys, "MSET", value) }
+
+func loadStrings(store target) { store.loadKeys(keyCount) }

@@ -16,7 +16,7 @@ type workload struct {
 	duration time.Duration // of a measurement; briefly if 0
 
 	start   func(*session) target // startLeader if nil
-	prepare func(store target)    // nil if the stores start empty
+	prepare func(store target)    // for the stores that speak RESP; nil if they start empty
 	rivals  []rival               // just Redis if nil
 }
 
@@ -76,7 +76,7 @@ func (w workload) measure(run *session, entrants []rival) (rates []figure) {
 	var meters []meter
 	for _, entrant := range entrants {
 		store := entrant.start(run)
-		if w.prepare != nil {
+		if w.prepare != nil && store.product != isEtcd {
 			w.prepare(store)
 		}
 		if entrant.drive == nil {

@@ -73,6 +73,8 @@ func number(figure float64) string {
 		return withCommas(int(math.Round(figure)))
 	case figure >= 10:
 		return fmt.Sprintf("%.1f", figure)
+	case figure < 0.01:
+		return fmt.Sprintf("%.4f", figure)
 	}
 	return fmt.Sprintf("%.2f", figure)
 }
