@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// builtWidth leaves room, or the first insertions would split every leaf.
+const builtWidth = maxWidth * 3 / 4
+
 // A Builder makes a Sorted tree of items that come in order, without a search
 // for each. The tree belongs to the first epoch. The zero value is ready to use.
 type Builder[T Named] struct {
@@ -23,7 +26,7 @@ func (b *Builder[T]) Add(prefix uint64, item T) (inOrder bool) {
 			return false
 		}
 	}
-	if leaf == nil || leaf.width() == maxWidth-1 {
+	if leaf == nil || leaf.width() == builtWidth {
 		leaf = &node[uint64, T]{prefixes: make([]uint64, 0, maxWidth), items: make([]T, 0, maxWidth)}
 		b.leaves = append(b.leaves, leaf)
 	}
