@@ -24,6 +24,7 @@ import (
 	"holdfast/core/sequences"
 	"holdfast/core/topics"
 	"holdfast/core/tree"
+	"holdfast/core/value"
 	"holdfast/core/waiters"
 	"holdfast/core/wire"
 )
@@ -80,10 +81,25 @@ func (s *Store) Advance(now Moment, seed uint64) {
 	budget := ExpiriesPerAdvance
 	for i := range s.dbs {
 		db := &s.dbs[i]
-		for ; budget > 0 && db.nextDeadline().passed(now); budget-- {
-			s.wakeConsumers(i, db.deadlines.At(0).Name())
-			s.discard(i, db.deadlines.At(0).Name())
+		for budget > 0 && db.nextDeadline().passed(now) {
+			count := min(budget, db.countExpired(now), value.PrefetchWidth)
+			s.expire(i, count)
+			budget -= count
 		}
+	}
+}
+
+// expire removes the keys with the earliest deadlines, at most value.PrefetchWidth.
+func (s *Store) expire(db, count int) {
+	keys := make([]Hint, 0, value.PrefetchWidth)
+	for name := range s.dbs[db].deadlines.Range(0, count, false) {
+		tree.Touch(name.Name())
+		keys = append(keys, Hint{DB: db, Key: name.Name()})
+	}
+	s.Prefetch(keys)
+	for _, k := range keys {
+		s.wakeConsumers(db, k.Key)
+		s.discard(db, k.Key)
 	}
 }
 
