@@ -17,6 +17,8 @@ const (
 	// framingBytes of a large buffer stay free, so that a plain append of a
 	// length or a line end does not move it.
 	framingBytes = 64
+	// A buffer doubles until it grows by doublingBytes, and later grows by a quarter.
+	doublingBytes = 4 << 20
 )
 
 // Make returns an empty buffer that Append can add n bytes to without moving it.
@@ -36,7 +38,7 @@ func Grow(dst []byte, n int) []byte {
 	if need+framingBytes <= cap(dst) {
 		return dst
 	}
-	return Append(Make(max(need, cap(dst)+cap(dst)/4)), dst)
+	return Append(Make(max(need, cap(dst)+max(cap(dst)/4, min(cap(dst), doublingBytes)))), dst)
 }
 
 // Append is append. The data may lie further on in dst's own array.
