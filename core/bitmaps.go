@@ -245,7 +245,9 @@ func bitop(tx *store.Tx, args []string, out *reply.Writer) error {
 	if err := tx.AffordValue(tx.DB(), args[2], int64(length)); err != nil {
 		return err
 	}
-	out.Steps += storedBytes / 8
+	if out.Steps += storedBytes / 8; is(args[1], "not") {
+		out.Steps += length / 128 // it fills in the blank pages too
+	}
 	result := operation(texts)
 	if result.Len() > 0 {
 		tx.PutText(args[2], result, store.Never)

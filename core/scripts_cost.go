@@ -13,9 +13,11 @@ import (
 // The estimates are in the same steps, of about 4 ns.
 
 const (
-	stepsPerName    = 32
-	stepsPerMessage = 128
-	stepsPerClaim   = 640 // XAUTOCLAIM looks at ten entries for each that it may take
+	stepsPerName     = 32
+	stepsPerMessage  = 128
+	stepsPerClaim    = 640 // XAUTOCLAIM looks at ten entries for each that it may take
+	stepsPerScored   = 192 // of a member that ZUNION puts in order, beyond its bytes
+	stepsPerDelivery = 224
 )
 
 // stepsOverData estimates, before a command runs, the most that it could have to go through.
@@ -29,7 +31,9 @@ func stepsOverData(v *store.View, c chain, args []string) int {
 		return min(sizeOf(v, args[1]), spanOf(args)) / 16
 	case "lrem", "lpos", "linsert":
 		return sizeOf(v, args[1]) / 16
-	case "xpending", "xinfo|consumers", "xinfo|groups", "xinfo|stream":
+	case "xpending":
+		return sizeOf(v, args[1])/256 + stepsOverPending(v, args)
+	case "xinfo|consumers", "xinfo|groups", "xinfo|stream":
 		return totalSizeOf(v, args[1:min(len(args), 3)]) / 256
 	case "xautoclaim":
 		a, _ := parseAutoClaim(args, v.Now())
@@ -37,8 +41,11 @@ func stepsOverData(v *store.View, c chain, args []string) int {
 		return min(size, stepsPerClaim*int(min(a.count, int64(size))))
 	case "sinter", "sintercard", "sinterstore", "zinter", "zintercard", "zinterstore":
 		return smallestSizeOf(v, inputsOf(spec, args)) * len(args)
-	case "sunion", "sunionstore", "sdiff", "sdiffstore", "zunion", "zunionstore", "zdiff", "zdiffstore":
+	case "sunion", "sunionstore", "sdiff", "sdiffstore", "zdiff", "zdiffstore":
 		return 2 * totalSizeOf(v, inputsOf(spec, args))
+	case "zunion", "zunionstore":
+		inputs := inputsOf(spec, args)
+		return 2*totalSizeOf(v, inputs) + stepsPerScored*totalMembersOf(v, inputs)
 	case "sort", "sort_ro":
 		return sizeOf(v, args[1]) * len(args)
 	case "keys":
@@ -67,8 +74,29 @@ func stepsOfEffects(c chain, grownBytes int64, answer []byte) int {
 	case "zrangestore", "publish", "spublish":
 		in := wire.NewReader(answer)
 		steps += stepsPerMessage * int(reply.Next(&in).Int)
+	case "xreadgroup":
+		for in := wire.NewReader(answer); in.More(); {
+			if reply.Next(&in).Kind == reply.Array {
+				steps += stepsPerDelivery / 2 // an entry is an array, and so are its fields
+			}
+		}
 	}
 	return steps
+}
+
+// stepsOverPending is for the deliveries that XPENDING may pass over as not idle for long enough.
+func stepsOverPending(v *store.View, args []string) int {
+	const inOrder, lookedUp = 2, 24
+	q, err := parsePendingQuery(args[3:])
+	if err != nil || q.minIdleMs == 0 {
+		return 0
+	}
+	_, g, _ := findGroup(v, args)
+	if len(q.consumer) == 0 {
+		return inOrder * g.PendingCount()
+	}
+	c, _ := g.Consumer(q.consumer[0])
+	return lookedUp * c.PendingCount()
 }
 
 func sizeOf(v *store.View, name string) int {
@@ -93,6 +121,15 @@ func totalSizeOf(v *store.View, names []string) (bytes int) {
 		bytes += sizeOf(v, name)
 	}
 	return bytes
+}
+
+func totalMembersOf(v *store.View, names []string) (members int) {
+	for _, name := range names {
+		plain, _ := v.Set(name) // either is empty for a key of another kind
+		sorted, _ := v.SortedSet(name)
+		members += plain.Len() + sorted.Len()
+	}
+	return members
 }
 
 func smallestSizeOf(v *store.View, names []string) (bytes int) {

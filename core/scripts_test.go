@@ -77,6 +77,27 @@ func TestAScriptPaysForTheDataThatItsCommandsGoThrough(t *testing.T) {
 	}
 }
 
+func TestAScriptPaysForWorkThatSizesUnderstate(t *testing.T) {
+	const size = 1000
+	s := filled(t, size)
+	for range size {
+		s.do("XADD stream * f v")
+	}
+	s.do("XGROUP CREATE stream g 0")
+	s.do("XREADGROUP GROUP g c STREAMS stream >")
+	s.do(fmt.Sprintf("SETRANGE blank %d x", size*4096))
+	for line, stepsEach := range map[string]int{
+		"XPENDING stream g IDLE 999999 - + 1 c": 20, "XREADGROUP GROUP g c STREAMS stream 0": 300,
+		"BITOP NOT to blank": 25, "ZUNIONSTORE to 1 set": 250,
+	} {
+		args := slices.Concat([]string{"EVAL", "redis.call(unpack(ARGV))", "0"}, strings.Fields(line))
+		s.stepsOf(args...)
+		if got, steps := s.stepsOf(args...); got != "nil" || steps < size*stepsEach {
+			t.Errorf("%s: %s in %d steps", line, got, steps)
+		}
+	}
+}
+
 func TestATransactionRefusesScriptsPastItsLimit(t *testing.T) {
 	s := newSession(t)
 	s.fill("RPUSH list", 100_000, once)
