@@ -37,13 +37,17 @@ func (s *slowSession) Read(runs []byte) ([]byte, error) {
 	return (&session{s.rig}).Read(runs)
 }
 
+func requestFor(name string) api.Request {
+	return api.Request{Write: name != "GET", Commands: wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte(name), []byte("k")}})}
+}
+
 // meanLatency runs a load of writes, and one of reads, and judges each in units of commitTime.
 func meanLatency(t *testing.T, atMost float64, load func(call func(), clients *sync.WaitGroup)) {
-	for name, write := range map[string]bool{"INCR": true, "GET": false} {
+	for _, name := range []string{"INCR", "GET"} {
 		t.Run(name, func(t *testing.T) {
 			test(t, func(r *rig) {
 				r.origin.Attach(&slowSession{rig: r})
-				request := api.Request{Write: write, Commands: wire.AppendCommand(nil, wire.Command{Args: [][]byte{[]byte(name), []byte("k")}})}
+				request := requestFor(name)
 				var calls, took atomic.Int64
 				var clients sync.WaitGroup
 				load(func() {
@@ -78,6 +82,35 @@ func TestClientsThatSendAgainAtOnceShareACommit(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Without a muster each call takes two commits at most.
+func TestClientsThatMixReadsAndWritesAreNotSlowed(t *testing.T) {
+	const calls = 200
+	test(t, func(r *rig) {
+		r.origin.Attach(&slowSession{rig: r})
+		began := time.Now()
+		var clients sync.WaitGroup
+		for i := range uint64(50) {
+			clients.Go(func() {
+				random := rand.New(rand.NewPCG(1, i))
+				for range calls {
+					time.Sleep(time.Duration(20+random.IntN(40)) * time.Microsecond)
+					name := "GET"
+					if random.IntN(10) == 0 {
+						name = "INCR"
+					}
+					if _, err := r.origin.Execute(requestFor(name)); err != nil {
+						r.Error(err)
+					}
+				}
+			})
+		}
+		clients.Wait()
+		if mean := float64(time.Since(began)/calls) / float64(commitTime); mean > 2.3 {
+			r.Fatalf("a call took %.2f commits", mean)
+		}
+	})
 }
 
 func TestALoneClientIsNeverHeld(t *testing.T) {

@@ -1,6 +1,10 @@
 package raftfix
 
-import "github.com/hashicorp/raft"
+import (
+	"slices"
+
+	"github.com/hashicorp/raft"
+)
 
 // A headStartLog has idle followers sync a leader's new entries while the leader does.
 //
@@ -12,13 +16,16 @@ import "github.com/hashicorp/raft"
 // counts no acknowledgement, casts no vote and answers no other leader. If the
 // node loses power meanwhile, followers may have entries that it lacks. That is
 // safe, since it can lead again only in a later term.
+//
+// A configuration gets no head start. A voter that alone had its own removal would
+// neither stand for election nor vote for a shorter log, and its vote may be needed.
 type headStartLog struct {
 	raft.LogStore
 	node *Raft
 }
 
 func (l headStartLog) StoreLogs(entries []*raft.Log) error {
-	if term := entries[0].Term; l.node.leads(term) {
+	if term := entries[0].Term; l.node.leads(term) && !slices.ContainsFunc(entries, isConfiguration) {
 		l.node.transport.sendEarly(term, entries[:pieceLength(entries)])
 	}
 	return l.LogStore.StoreLogs(entries)

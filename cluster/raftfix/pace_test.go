@@ -96,6 +96,20 @@ func TestALeaderMayLoseWhatItSentEarly(t *testing.T) {
 	}
 }
 
+func TestALeaderMayLoseTheRemovalOfTheOtherVoter(t *testing.T) {
+	mended(t, func(c *cluster) {
+		leader, followers := c.form("ab")
+		leader.store.onStore.set(func() error { time.Sleep(time.Millisecond); return errDisk })
+		if leader.RemoveServer(followers[0].server().ID, 0, 0).Error() == nil {
+			c.t.Fatal("a removal that the leader lost was acknowledged")
+		}
+		leader.stop()
+		leader.store.onStore.clear()
+		leader.restart()
+		c.leader(c.nodes...).write("x")
+	})
+}
+
 func TestASpareFollowerSyncsSeldom(t *testing.T) {
 	const writes, sync = 200, 100 * time.Microsecond
 	trap(t, func(c *cluster) error {

@@ -161,11 +161,13 @@ type announcingFSM struct {
 }
 
 func (f announcingFSM) ApplyBatch(entries []*raft.Log) []any {
-	if slices.ContainsFunc(entries, func(entry *raft.Log) bool { return entry.Type == raft.LogConfiguration }) {
+	if slices.ContainsFunc(entries, isConfiguration) {
 		defer f.changed.raise()
 	}
 	return f.BatchingFSM.ApplyBatch(entries)
 }
+
+func isConfiguration(entry *raft.Log) bool { return entry.Type == raft.LogConfiguration }
 
 // LastEntry returns the end of the log, as this node would state it in an election.
 func (r *Raft) LastEntry() (index, term uint64) {
