@@ -93,7 +93,8 @@ func (m *member) askForDirectory(ctx context.Context) (api.Directory, error) {
 	for _, other := range m.roster().All() {
 		health := m.peers.Health(other.ID)
 		fresh := health.Failures == 0 && time.Since(health.HeardAt) < 2*m.config.ElectionTimeout
-		if other.ID != m.self.ID && fresh && health.Service.ServedBy != "" {
+		follows := health.Service.ServedBy != "" && health.Service.ServedBy != other.ID // a leader that this node has lost may be frozen
+		if other.ID != m.self.ID && fresh && follows {
 			return control.Call(ctx, m.peers, other, control.Direct, true)
 		}
 	}

@@ -18,9 +18,9 @@ func (m *member) replaceLostLeaders() {
 	var campaignedIn uint64
 	pause := m.pulse()
 	for {
-		failed := m.peers.Failed()
+		failed, wait := m.peers.Failed(), time.Duration(0)
 		if term := m.raft.CurrentTerm(); term == campaignedIn || !m.lostLeader() {
-			pause = 0
+			pause, wait = 0, m.watchLeader()
 		} else if m.shouldCampaign(term) {
 			campaignedIn = term
 			_ = m.raft.Campaign(m.self.Voter())
@@ -29,7 +29,7 @@ func (m *member) replaceLostLeaders() {
 		}
 		select {
 		case <-failed:
-		case <-time.After(cmp.Or(pause, m.watchLeader())):
+		case <-time.After(cmp.Or(wait, pause, m.pulse()/2)):
 		case <-m.ctx.Done():
 			return
 		}

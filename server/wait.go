@@ -68,6 +68,7 @@ func (c *conn) await(waiter api.Waiter, of *tally) (answered bool) {
 	c.profile.command.Store(of.info)
 	c.profile.wait.Store(w)
 	c.server.stats.blocked.Add(1)
+	defer c.socket.endReadAhead() // not before the reply, which would wait for that
 	if c.flush(); c.err == nil {
 		if c.hasLargeBuffer() {
 			c.shrink()
@@ -93,10 +94,9 @@ func (c *conn) await(waiter api.Waiter, of *tally) (answered bool) {
 	return c.err == nil
 }
 
-// awaitOutcome returns nil once the waiter is done.
+// awaitOutcome returns nil once the waiter is done. It leaves the socket reading ahead.
 func (c *conn) awaitOutcome(waiter api.Waiter) error {
 	gone := c.socket.startReadAhead()
-	defer c.socket.endReadAhead()
 	draining := c.server.draining.Done()
 	for {
 		select {

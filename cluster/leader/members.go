@@ -123,31 +123,27 @@ func (r *Reign) remove(m peer.Member) error {
 
 func (r *Reign) keepTendingMembers() {
 	for !r.Over() {
-		changed := r.Raft.Changed()
-		if r.tendMembers(); len(r.roster().Learners) > 0 {
-			continue // tendMembers has paused for them
+		changed, committed, pause := r.Raft.Changed(), r.Raft.CommitIndex(), 2*r.ElectionTimeout
+		if len(r.roster().Learners) > 0 {
+			pause = r.ElectionTimeout / 5
 		}
 		select {
 		case <-changed:
-		case <-time.After(2 * r.ElectionTimeout):
+		case <-time.After(pause):
+			r.tendMembers(committed)
 		case <-r.ctx.Done():
 		}
 	}
 }
 
-// tendMembers gives a vote to each learner that has caught up, and records the
-// addresses of members that have moved.
-func (r *Reign) tendMembers() {
-	roster := r.roster()
-	committed := r.Raft.CommitIndex()
-	if len(roster.Learners) > 0 && r.sleep(r.ElectionTimeout/5) != nil {
-		return
-	}
+// tendMembers gives a vote to each learner that has what was committed a moment
+// ago, and records the addresses of members that have moved.
+func (r *Reign) tendMembers(committed uint64) {
 	if !r.changing.TryLock() {
 		return
 	}
 	defer r.changing.Unlock()
-	roster = r.roster()
+	roster := r.roster()
 	for _, m := range roster.Learners {
 		if r.Raft.MatchIndex(raft.ServerID(m.ID)) >= committed && r.Peers.Health(m.ID).Failures == 0 {
 			r.Logger.Info("a learner has caught up and becomes a voter", "member", m.ID.Name())

@@ -49,6 +49,9 @@ func (s *Seat) begin(term uint64) *Reign {
 }
 
 func (r *Reign) open() {
+	for _, m := range r.roster().All() { // others may have died with the last leader
+		r.Peers.Suspect(m.ID)
+	}
 	// Once an entry of this term has applied, so has all that earlier leaders
 	// committed. It carries no time, since the clock may depend on those.
 	barrier := fsm.Entry{Op: fsm.OpTick}

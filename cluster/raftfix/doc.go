@@ -28,7 +28,7 @@
 //	tell.go        A follower hears of a commit only with the next append, and its subscribers wait.
 //	headstart.go   Followers get an entry only once the leader has synced it.
 //	spare.go       Followers that no commit waits for sync as often as those that it does.
-//	idle.go        An idle leader wakes each follower some 25 times a second.
+//	idle.go        An idle leader wakes each follower far more often than its timeout needs.
 //	pieces.go      An append has no limit in bytes.
 //	backlog.go     Committed entries wait in memory to be applied, whatever their size.
 //	stall.go       A leader whose disk hangs keeps sending heartbeats.

@@ -31,28 +31,37 @@ type follower struct {
 
 // replicate carries out an append of Raft's.
 func (f *follower) replicate(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) (err error) {
-	began := time.Now()
-	defer f.setBusy(false)
-	if !f.setBusy(true).standsFor(request, response) {
+	early := f.occupy()
+	defer f.vacate()
+	if !early.standsFor(request, response) {
 		err = f.appendInPieces(address, request, response)
 	}
-	f.restIfSpare(request, began)
+	f.restIfSpare(request)
 	return err
 }
 
-// setBusy hands over the append that was sent early, if there is one.
-func (f *follower) setBusy(busy bool) (early *earlyAppend) {
+// occupy keeps early appends away until vacate, and hands over the last, if there is one.
+func (f *follower) occupy() (early *earlyAppend) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.busy, early, f.early = busy, f.early, nil
+	f.busy, early, f.early = true, f.early, nil
 	return early
+}
+
+func (f *follower) vacate() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.busy = false
 }
 
 // heartbeat also ends transfers to a peer that has fallen silent, whose own
 // deadlines have to allow for slow disks and large snapshots.
 func (f *follower) heartbeat(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
 	t := f.transport
-	if f.awaitBeat(); t.node.Stalled() {
+	switch f.awaitBeat(); {
+	case !t.node.leads(f.term):
+		return errDeposed
+	case t.node.Stalled():
 		return errStalled
 	}
 	err := t.NetworkTransport.AppendEntries(f.id, address, request, response)

@@ -1,6 +1,7 @@
 package raftfix
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/hashicorp/raft"
@@ -27,6 +28,7 @@ type headStartLog struct {
 func (l headStartLog) StoreLogs(entries []*raft.Log) error {
 	if term := entries[0].Term; l.node.leads(term) && !slices.ContainsFunc(entries, isConfiguration) {
 		l.node.transport.sendEarly(term, entries[:pieceLength(entries)])
+		runtime.Gosched() // the senders run on this thread at once, rather than wait for another to wake
 	}
 	return l.LogStore.StoreLogs(entries)
 }

@@ -2,7 +2,7 @@ package raftfix
 
 import "time"
 
-// Raft sends each follower a heartbeat at a random moment, about seven times in an
+// Raft sends each follower a heartbeat at a random moment, about seven times in its
 // election timeout, and repeats the commit index in empty appends whether or not it
 // is news. Waking for those is most of what an idle cluster does. So heartbeats
 // keep to a slower beat that all followers share, and Raft's empty appends are

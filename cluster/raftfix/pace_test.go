@@ -137,7 +137,7 @@ func TestASpareFollowerStandsInSoon(t *testing.T) {
 		followers[1].syncsTake(2 * sync)
 		leader.timeWrites(25)
 		defer followers[0].store.onStore.hold()()
-		if took := leader.timeWrites(10); took > spareInterval+11*2*sync {
+		if took := leader.timeWrites(10); took > 2*restStep+11*2*sync {
 			c.t.Fatalf("ten commits took %s", took)
 		}
 	})
@@ -174,6 +174,49 @@ func TestAnIdleFollowerHearsOfACommitWithinABeat(t *testing.T) {
 			if !followers[0].catchesUp(leader, 3*beat) {
 				c.t.Fatal("the follower has not applied its log again")
 			}
+		}
+	})
+}
+
+func TestARestEndsForAFollowerWhoseClientsWait(t *testing.T) {
+	const sync = 100 * time.Microsecond
+	mended(t, func(c *cluster) {
+		leader, followers := c.form("abc")
+		followers[0].syncsTake(sync)
+		spare := followers[1]
+		spare.syncsTake(2 * sync)
+		for range 5 {
+			leader.timeWrites(7)
+			index, term := leader.mended.LastEntry()
+			leader.mended.TellCommitted(spare.server().ID, index, term)
+			if time.Sleep(5 * sync); spare.applied() != leader.applied() {
+				c.t.Fatalf("the follower has applied %q of %q", spare.applied(), leader.applied())
+			}
+		}
+	})
+}
+
+func TestALearnerCatchesUpWithoutResting(t *testing.T) {
+	mended(t, func(c *cluster) {
+		leader := c.start("a", "a")
+		c.leader(leader).timeWrites(5 * maxAppendEntries)
+		learner := c.start("b", "")
+		c.must(leader.AddNonvoter("b", "b", 0, 0).Error())
+		if time.Sleep(restStep); learner.LastIndex() != leader.LastIndex() {
+			c.t.Fatalf("the learner has %d entries of %d", learner.LastIndex(), leader.LastIndex())
+		}
+	})
+}
+
+func TestANewConfigurationIsAnnounced(t *testing.T) {
+	mended(t, func(c *cluster) {
+		leader, followers := c.form("ab")
+		changed := followers[0].mended.Changed()
+		c.must(leader.AddNonvoter("c", "c", 0, 0).Error())
+		select {
+		case <-changed:
+		case <-time.After(electionTimeout):
+			c.t.Fatal("the follower announced no change")
 		}
 	})
 }

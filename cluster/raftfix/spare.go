@@ -9,11 +9,14 @@ import (
 // Raft sends every append to every follower, though a commit needs only the
 // quickest majority. So a follower whose answer came too late to count rests, and
 // then gets all that has gathered with one message and one sync. If a quicker one
-// falters, a commit waits for no more than the end of that rest.
+// falters, the rest ends.
 
-// spareInterval is the least time from one append to the next for a follower that
-// was not needed. Where commits are slower or rarer than that, nobody rests.
-const spareInterval = 2 * time.Millisecond
+// A rest goes on while each step of it sees a commit, so it keeps one waiting for
+// two steps at most.
+const (
+	restStep     = time.Millisecond
+	maxRestSteps = 10
+)
 
 // majorityHas reports whether enough followers have confirmed an entry to commit
 // it. It needs the transport's lock.
@@ -32,17 +35,25 @@ func (t *transport) majorityHas(index uint64) bool {
 }
 
 // restIfSpare follows an append. One that was full shows a follower that is catching up.
-func (f *follower) restIfSpare(request *raft.AppendEntriesRequest, began time.Time) {
+func (f *follower) restIfSpare(request *raft.AppendEntriesRequest) {
+	node := f.transport.node
 	f.mu.Lock()
 	spare := f.spare && f.news.owed.index <= f.match.index
 	f.spare = false
 	f.mu.Unlock()
-	if !spare || len(request.Entries) >= f.transport.node.config.appendEntries() {
+	if !spare || len(request.Entries) >= node.config.appendEntries() {
 		return
 	}
-	select {
-	case <-time.After(spareInterval - time.Since(began)):
-	case <-f.awaited:
+	for range maxRestSteps {
+		committed := node.CommitIndex()
+		select {
+		case <-time.After(restStep):
+		case <-f.awaited:
+			return
+		}
+		if node.CommitIndex() == committed {
+			return
+		}
 	}
 }
 
