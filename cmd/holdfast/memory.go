@@ -39,7 +39,7 @@ func (f memoryFlags) claimMemory() (core.Capacity, error) {
 	if err != nil {
 		return capacity, err
 	}
-	gcpace.Allow(min(garbageBytes, capacity.NodeBytes/16))
+	gcpace.Start(min(garbageBytes, capacity.NodeBytes/16))
 	_, err = memlimit.Set(memlimit.WithProvider(memlimit.Limit(uint64(capacity.NodeBytes))), memlimit.WithRatio(runtimeShare))
 	return capacity, err
 }
