@@ -58,8 +58,26 @@ func (e Error) Code() string {
 type Conn struct {
 	conn   net.Conn
 	tcp    net.Conn // beneath conn, or the same
-	in     *bufio.Reader
+	inlet  inlet
+	in     *bufio.Reader // of inlet
 	unsent []byte
+}
+
+// An inlet reads from the network until ctx ends. It lies beneath the buffer,
+// since watching a context costs more than parsing a reply that is there already.
+type inlet struct {
+	conn  net.Conn
+	ctx   context.Context // of the call that is reading
+	bytes int64
+}
+
+func (i *inlet) Read(p []byte) (n int, err error) {
+	err = interruptible(i.ctx, i.conn.SetReadDeadline, func() (err error) {
+		n, err = i.conn.Read(p)
+		return err
+	})
+	i.bytes += int64(n)
+	return n, err
 }
 
 // Dial connects to a TCP address, authenticates and chooses the protocol.
@@ -73,7 +91,7 @@ func Dial(ctx context.Context, addr string, options Options) (*Conn, error) {
 		err = c.secure(ctx, addr, options.TLS.Clone())
 	}
 	if err == nil {
-		c.in = bufio.NewReader(c.conn)
+		c.inlet.conn, c.in = c.conn, bufio.NewReader(&c.inlet)
 		err = c.greet(ctx, options)
 	}
 	if err != nil {
@@ -154,18 +172,15 @@ func (c *Conn) Flush(ctx context.Context) error {
 // Receive can be called again.
 func (c *Conn) Receive(ctx context.Context) (Value, error) {
 	var v Value
-	begun := false
-	err := interruptible(ctx, c.conn.SetReadDeadline, func() (err error) {
-		if _, err = c.in.Peek(1); err == nil {
-			begun = true
-			v, err = readValue(c.in, 0)
-		}
-		return err
-	})
+	err := c.awaitReply(ctx)
+	begun := err == nil
+	if begun {
+		v, err = readValue(c.in, 0)
+	}
 	if err != nil {
 		if begun || ctx.Err() == nil {
 			_ = c.Close()
-			c.in.Reset(c.conn) // what is left of a broken reply is not a reply
+			c.in.Reset(&c.inlet) // what is left of a broken reply is not a reply
 		}
 		return Value{}, fmt.Errorf("reading from %s: %w", c.conn.RemoteAddr(), err)
 	}
@@ -175,13 +190,24 @@ func (c *Conn) Receive(ctx context.Context) (Value, error) {
 	return v, nil
 }
 
+func (c *Conn) awaitReply(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	c.inlet.ctx = ctx
+	_, err := c.in.Peek(1)
+	return err
+}
+
+// BytesRead returns how much has been read from the network. It is for the goroutine that Receives.
+func (c *Conn) BytesRead() int64 { return c.inlet.bytes }
+
 // Poll waits at most d for a reply to begin, and reports whether Receive has
 // something to return: that reply, or the connection's failure.
 func (c *Conn) Poll(d time.Duration) bool {
 	c.conn.SetReadDeadline(time.Now().Add(d))
 	defer c.conn.SetReadDeadline(time.Time{})
-	_, err := c.in.Peek(1)
-	return !errors.Is(err, os.ErrDeadlineExceeded)
+	return !errors.Is(c.awaitReply(context.Background()), os.ErrDeadlineExceeded)
 }
 
 // interruptible runs transfer, and cuts it short with a deadline if ctx ends.

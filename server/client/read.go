@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -17,6 +18,8 @@ const (
 	maxDepth     = 128
 	maxLineBytes = 1 << 20
 	maxLength    = 1 << 40 // of a string or an aggregate; only keeps arithmetic from overflowing
+
+	maxItemsAhead = 1024 // that an aggregate gets room for before they have arrived
 )
 
 var kindByMark = [256]Kind{
@@ -38,21 +41,24 @@ func readValue(in *bufio.Reader, depth int) (Value, error) {
 	switch {
 	case v.Kind == 0:
 		return Value{}, malformed(line)
-	case strings.IndexByte("+-,(", mark) >= 0:
-		v.Text = rest
+	case string(line) == "+QUEUED": // spares an allocation for each command of a transaction
+		v.Text = "QUEUED"
 		return v, nil
-	case line == "_", line == "#f":
+	case mark == '+', mark == '-', mark == ',', mark == '(':
+		v.Text = string(rest)
 		return v, nil
-	case line == "#t":
+	case string(line) == "_", string(line) == "#f":
+		return v, nil
+	case string(line) == "#t":
 		v.Int = 1
 		return v, nil
-	case line == "$-1":
+	case string(line) == "$-1":
 		return Value{Kind: KindNull}, nil
-	case line == "*-1":
+	case string(line) == "*-1":
 		return Value{Kind: KindNullArray}, nil
 	}
 
-	n, err := strconv.ParseInt(rest, 10, 64)
+	n, err := strconv.ParseInt(string(rest), 10, 64)
 	switch {
 	case err == nil && v.Kind == KindInt:
 		v.Int = n
@@ -71,7 +77,8 @@ func readValue(in *bufio.Reader, depth int) (Value, error) {
 }
 
 func readItems(in *bufio.Reader, n int64, depth int) ([]Value, error) {
-	var items []Value
+	// The length is only a claim, so the room for it is bounded over all depths.
+	items := slices.Grow([]Value(nil), int(min(n, maxItemsAhead>>depth)))
 	for range n {
 		item, err := readValue(in, depth+1)
 		if err != nil {
@@ -89,7 +96,7 @@ func readVerbatim(in *bufio.Reader, n int64) (string, error) {
 	}
 	format, text, ok := strings.Cut(text, ":")
 	if !ok || len(format) != len("txt") {
-		return "", malformed(format)
+		return "", malformed([]byte(format))
 	}
 	return text, nil
 }
@@ -112,27 +119,29 @@ func readString(in *bufio.Reader, n int64) (string, error) {
 	return s, nil
 }
 
-// readLine returns a line that is not empty, without its end.
-func readLine(in *bufio.Reader) (string, error) {
-	var line []byte
-	for len(line) <= maxLineBytes {
-		piece, err := in.ReadSlice('\n')
-		line = append(line, piece...)
-		if errors.Is(err, bufio.ErrBufferFull) {
-			continue
+// readLine returns a line that is not empty, without its end. It is valid until the next read.
+func readLine(in *bufio.Reader) ([]byte, error) {
+	var start []byte // of a line that is longer than the buffer
+	line, err := in.ReadSlice('\n')
+	for errors.Is(err, bufio.ErrBufferFull) {
+		if start = append(start, line...); len(start) > maxLineBytes {
+			return nil, malformed(start)
 		}
-		if err != nil {
-			return "", cutShort(err)
-		}
-		if text, ok := bytes.CutSuffix(line, []byte("\r\n")); ok && len(text) > 0 {
-			return string(text), nil
-		}
-		break
+		line, err = in.ReadSlice('\n')
 	}
-	return "", malformed(string(line))
+	if err != nil {
+		return nil, cutShort(err)
+	}
+	if start != nil {
+		line = append(start, line...)
+	}
+	if text, ok := bytes.CutSuffix(line, []byte("\r\n")); ok && len(text) > 0 {
+		return text, nil
+	}
+	return nil, malformed(line)
 }
 
-func malformed(text string) error { return fmt.Errorf("%w: %.40q", ErrProtocol, text) }
+func malformed(text []byte) error { return fmt.Errorf("%w: %.40q", ErrProtocol, text) }
 
 func cutShort(err error) error {
 	if errors.Is(err, io.EOF) {

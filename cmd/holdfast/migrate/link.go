@@ -78,6 +78,7 @@ func (l *link) ask(ctx context.Context, commands ...command) ([]client.Value, er
 
 	replies := make([]client.Value, len(commands))
 	for i := range replies {
+		read := l.conn.BytesRead()
 		reply, err := l.conn.Receive(ctx)
 		if err != nil && (reply.Kind != client.KindError || slices.Contains(outages, client.Error(reply.Text).Code())) {
 			l.close()
@@ -88,7 +89,9 @@ func (l *link) ask(ctx context.Context, commands ...command) ([]client.Value, er
 			return nil, cutOffError{i, refusal{l.name, commands[i][0], client.Error(reply.Text)}}
 		}
 		replies[i] = reply
-		watchdog.Reset(l.timeout)
+		if l.conn.BytesRead() > read { // any other reply came with the one before it
+			watchdog.Reset(l.timeout)
+		}
 	}
 	return replies, nil
 }
