@@ -94,3 +94,23 @@ func TestNoReplyGoesToTheWrongCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEndedContextLeavesABufferedReply(t *testing.T) {
+	const replies = "+first\r\n+QUEUED\r\n"
+	c := dial(t, Options{}, map[string]string{"TWO": replies})
+	ctx, cancel := context.WithCancel(t.Context())
+	first, err := c.Do(ctx, "TWO")
+	cancel()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c.Receive(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v; want the context's error", err)
+	}
+	if second, err := c.Receive(t.Context()); err != nil || first.Text != "first" || second.Text != "QUEUED" {
+		t.Errorf("got %v and %v, %v", first, second, err)
+	}
+	if got := c.BytesRead(); got != int64(len(replies)) {
+		t.Errorf("%d bytes were read; want %d", got, len(replies))
+	}
+}

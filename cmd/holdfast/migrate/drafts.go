@@ -82,8 +82,7 @@ func (w *worker) extendAtOnce(ctx context.Context, pieces []piece) error {
 
 // publish gives the keys that are whole their names and TTLs, and leaves no draft.
 func (w *worker) publish(ctx context.Context, keys ...*key) error {
-	var whole []*key
-	var steps []*step
+	whole, steps := make([]*key, 0, len(keys)), make([]*step, 0, len(keys))
 	for _, k := range keys {
 		if k.err != nil {
 			continue
@@ -125,7 +124,7 @@ func (k *key) leftMs() int64 {
 
 func (k *key) publication(leftMs int64, overwrite bool) []command {
 	if k.text != nil {
-		set := command{"SET", k.name, *k.text}
+		set := append(make(command, 0, 6), "SET", k.name, *k.text) // with room for the options
 		if leftMs > 0 {
 			set = append(set, "PX", decimal(leftMs))
 		}

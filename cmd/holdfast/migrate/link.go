@@ -139,7 +139,7 @@ func (l *link) transact(ctx context.Context, steps ...*step) error {
 	if len(steps) == 0 {
 		return nil
 	}
-	commands := []command{{"MULTI"}}
+	commands := append(make([]command, 0, 2*len(steps)+2), command{"MULTI"})
 	for _, s := range steps {
 		commands = append(commands, s.commands...)
 	}
@@ -155,7 +155,7 @@ func (l *link) transact(ctx context.Context, steps ...*step) error {
 	}
 	queued, outcome := replies[1:], replies[len(commands)]
 	results := outcome.Items
-	var accepted []*step
+	accepted := make([]*step, 0, len(steps))
 	for _, s := range steps {
 		n := len(s.commands)
 		if s.refused, queued = l.firstRefusal(s.commands, queued[:n]), queued[n:]; s.refused != nil {

@@ -28,8 +28,8 @@ import (
 )
 
 const (
-	workers   = 4 // so that neither server waits for the other
-	batchKeys = 500
+	workers   = 4    // so that neither server waits for the other
+	batchKeys = 1000 // more gain nothing, and hold up other clients for longer
 )
 
 // A Server is one end of a copy.
@@ -188,7 +188,7 @@ func (r *run) copyKeys(ctx context.Context, routes []Route) error {
 }
 
 func (r *run) scan(ctx context.Context, route Route, batches chan<- batch) error {
-	var seen recentNames
+	seen := newRecentNames()
 	for cursor := "0"; ; {
 		page, err := r.scanPage(ctx, route.From, cursor)
 		// Redis closes a connection that idles while the workers copy large keys.

@@ -10,15 +10,20 @@ const recentPerGeneration = 1 << 17
 // a key that the target has.
 type recentNames struct{ young, old map[[16]byte]struct{} }
 
+func newRecentNames() *recentNames {
+	return &recentNames{map[[16]byte]struct{}{}, map[[16]byte]struct{}{}}
+}
+
 // repeats notes a name, and reports whether it has been noted before.
 func (r *recentNames) repeats(name string) bool {
 	sum := sha256.Sum256([]byte(name))
 	digest := [16]byte(sum[:16])
-	_, inYoung := r.young[digest]
-	_, inOld := r.old[digest]
-	if r.young == nil || len(r.young) == recentPerGeneration {
-		r.young, r.old = map[[16]byte]struct{}{}, r.young
+	if len(r.young) == recentPerGeneration {
+		r.young, r.old = r.old, r.young
+		clear(r.young)
 	}
+	known := len(r.young)
 	r.young[digest] = struct{}{}
-	return inYoung || inOld
+	_, inOld := r.old[digest]
+	return inOld || len(r.young) == known
 }

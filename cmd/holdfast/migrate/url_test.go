@@ -48,7 +48,7 @@ func FuzzParseURL(f *testing.F) {
 }
 
 func TestRecentNamesAreRememberedInBoundedMemory(t *testing.T) {
-	var seen recentNames
+	seen := newRecentNames()
 	const count = 2*recentPerGeneration + 5
 	for i := range count {
 		if seen.repeats(strconv.Itoa(i)) {

@@ -161,7 +161,7 @@ func (w *worker) copyWhole(ctx context.Context, keys ...*key) error {
 	if err := w.source.transact(ctx, reads...); err != nil {
 		return err
 	}
-	var pieces []piece
+	pieces := make([]piece, 0, len(keys))
 	for i, k := range keys {
 		if k.takeTTL(reads[i]); k.err == nil {
 			pieces = append(pieces, piece{k, k.kind.rebuild(k, reads[i].replies[1:])})
