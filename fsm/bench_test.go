@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -58,6 +59,18 @@ func BenchmarkLoad(b *testing.B) {
 		_, err := fsm.Restore(bytes.NewReader(snapshot.Bytes()), nil)
 		return err
 	})
+}
+
+// BenchmarkLock times two entries: one that takes a lock, and one that releases it.
+func BenchmarkLock(b *testing.B) {
+	m, acquire := fsmtest.New(false), appendLine(nil, "LOCK.ACQUIRE job 1000 WAIT 1000", 0, 0)
+	release := wire.Command{Args: bytes.Fields([]byte("LOCK.RELEASE job 0"))}
+	b.ReportAllocs()
+	for token := int64(1); b.Loop(); token++ {
+		m.Execute(acquire, true)
+		release.Args[2] = strconv.AppendInt(release.Args[2][:0], token, 10)
+		m.Execute(wire.AppendCommand(nil, release), true)
+	}
 }
 
 // BenchmarkEntries times commands on random keys, as they come in entries.
