@@ -71,7 +71,7 @@ func strtod(b []byte) (f float64, inRange, ok bool) {
 		return 0, false, false
 	}
 	text, exponentMarks := string(b), "eE"
-	if bytes.ContainsAny(b, "xX") {
+	if bytes.IndexByte(b, 'x') >= 0 || bytes.IndexByte(b, 'X') >= 0 {
 		exponentMarks = "pP"
 		if !bytes.ContainsAny(b, exponentMarks) {
 			text += "p0"
