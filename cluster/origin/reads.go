@@ -22,6 +22,7 @@ func (o *Origin) sendReads() {
 		}
 		o.mu.Unlock()
 
+		began := time.Now()
 		results, err := session.Read(runs)
 		runs = reuse(runs)
 		if err != nil {
@@ -29,14 +30,28 @@ func (o *Origin) sendReads() {
 			o.retryReads(calls)
 			continue
 		}
-		o.mu.Lock()
-		o.readers.judge(len(calls), len(o.reads))
-		o.readers.answered(len(calls), time.Now())
-		o.mu.Unlock()
+		o.expectReaders(len(calls), began)
 		if postponed := o.answer(calls, results, 0); len(postponed) > 0 { // needs no lock, since a read never waits
 			o.retryReads(postponed)
 		}
 	}
+}
+
+// turnaround is roughly what a node and its client spend on a reply and the next request.
+const turnaround = 15 * time.Microsecond
+
+// expectReaders prepares the next muster. Where the clients need longer to come
+// back than their reads took, it waits for half, whose trip then hides behind the rest.
+func (o *Origin) expectReaders(answered int, began time.Time) {
+	now := time.Now()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if now.Sub(began) < time.Duration(answered)*turnaround {
+		answered /= 2
+	} else {
+		o.readers.judge(answered, len(o.reads))
+	}
+	o.readers.answered(answered, now)
 }
 
 func (o *Origin) retryReads(calls []*call) {
