@@ -78,3 +78,6 @@ func (s *State) NextDeadlineUs() (elapsedUs int64, ok bool) { return s.store.Nex
 // MemoryBytes returns the accounted size of the data: close to the memory that
 // it takes, and the same on every replica.
 func (s *State) MemoryBytes() int64 { return s.store.MemoryBytes() }
+
+// Version rises whenever a key is made or changed.
+func (s *State) Version() uint64 { return s.store.Version() }

@@ -55,7 +55,8 @@ func (m *Machine) NextDeadlineUs() (elapsedUs int64, ok bool) { return m.state.N
 func (m *Machine) MemoryBytes() int64 { return m.state.MemoryBytes() }
 
 // TakeCommandCount returns how many commands have been applied since the last
-// call, which is no part of the replicated state. It needs the machine to itself.
+// call, which is no part of the replicated state. One that makes many changes, as
+// a transaction does, counts for each. It needs the machine to itself.
 func (m *Machine) TakeCommandCount() int64 {
 	taken := m.commands
 	m.commands = 0

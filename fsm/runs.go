@@ -82,7 +82,9 @@ func (m *Machine) applyBatch(row *member, number uint64, payload []byte) error {
 	m.runner.scout = scout{state: m.state, runs: in}
 	ticket := core.Ticket{ID: core.WaiterID{Origin: row.id}}
 	apply := func(cmd wire.Command, out *reply.Writer) step {
-		if m.commands++; m.state.Apply(cmd, ticket, out) {
+		before := m.state.Version()
+		waits := m.state.Apply(cmd, ticket, out)
+		if m.commands += max(1, int64(m.state.Version()-before)); waits {
 			return linedUp
 		}
 		return replied

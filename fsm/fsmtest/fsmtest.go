@@ -95,6 +95,9 @@ func (m *Machine) Digest() string { return m.machine.Snapshot().Digest() }
 // MemoryBytes returns the accounted size of the data.
 func (m *Machine) MemoryBytes() int64 { return m.machine.MemoryBytes() }
 
+// TakeCommandCount is that of fsm.Machine.
+func (m *Machine) TakeCommandCount() int64 { return m.machine.TakeCommandCount() }
+
 func (m *Machine) read(run []byte) {
 	m.reads++
 	results, ok, err := m.reader.Read(m.machine, run, m.elapsedUs, m.reads<<32)
