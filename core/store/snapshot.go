@@ -84,7 +84,7 @@ func (k *key) encode(out *record.Writer) {
 }
 
 // Restore builds a store from what Records yielded. Keys and elements come in
-// their trees' order, so they fill every node.
+// their trees' order, so the trees are dense.
 func Restore(records iter.Seq[[]byte]) (*Store, error) {
 	next, stop := iter.Pull(records)
 	defer stop()

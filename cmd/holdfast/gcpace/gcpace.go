@@ -33,10 +33,10 @@ func Start(garbageBytes int64) {
 		return
 	}
 	collected := make(chan struct{}, 1)
-	pace(garbageBytes, defaultPercent, collected)
+	pace(garbageBytes, collected)
 	r := releaser{
 		garbageBytes: garbageBytes, allocatedBytes: allocatedBytes, liveBytes: liveBytes,
-		sleep: time.Sleep, release: debug.FreeOSMemory,
+		sleep: time.Sleep, release: release,
 	}
 	go func() {
 		for range collected {
@@ -46,19 +46,26 @@ func Start(garbageBytes int64) {
 }
 
 // pace runs again after each collection.
-func pace(garbageBytes int64, current int, collected chan<- struct{}) {
-	percent := max(defaultPercent, int(100*garbageBytes/max(liveBytes(), leastHeapBytes)))
-	if percent != current { // setting it stops the world
-		debug.SetGCPercent(percent)
-	}
+func pace(garbageBytes int64, collected chan<- struct{}) {
+	debug.SetGCPercent(max(defaultPercent, int(100*garbageBytes/max(liveBytes(), leastHeapBytes))))
 	// A pointer, since the runtime packs small objects without any together.
-	runtime.AddCleanup(new(*byte), func(percent int) {
-		pace(garbageBytes, percent, collected)
+	runtime.AddCleanup(new(*byte), func(garbageBytes int64) {
+		pace(garbageBytes, collected)
 		select {
 		case collected <- struct{}{}:
 		default:
 		}
-	}, percent)
+	}, garbageBytes)
+}
+
+// release leaves it to the runtime's own slow pace on a single core, where
+// giving a GiB back at once stops the process for most of 100 ms.
+func release() {
+	if runtime.GOMAXPROCS(0) == 1 {
+		runtime.GC()
+		return
+	}
+	debug.FreeOSMemory()
 }
 
 func liveBytes() int64 { return read("/gc/heap/live:bytes") }
