@@ -16,10 +16,12 @@ const (
 
 // A pacedWriter leaves most of the processor and the disk to the log, by resting
 // after each piece of a snapshot. It does not rest while no entries come, nor
-// while they come faster than it writes, since only its end shortens the log.
+// while they come faster than it writes, since only its end shortens the log,
+// nor while memory is short.
 type pacedWriter struct {
 	sink        io.Writer
 	replayBytes func() int64 // of the entries since the snapshot's
+	hurries     func() bool
 	now         func() time.Time
 	sleep       func(time.Duration)
 
@@ -36,7 +38,7 @@ func (w *pacedWriter) Write(p []byte) (int, error) {
 	if replayBytes := w.replayBytes(); replayBytes != w.seenBytes {
 		w.seenBytes, w.grewAt = replayBytes, now
 	}
-	if now.Sub(w.grewAt) < quietAfter && w.seenBytes < w.writtenBytes {
+	if now.Sub(w.grewAt) < quietAfter && w.seenBytes < w.writtenBytes && !w.hurries() {
 		w.sleep(min(restFactor*now.Sub(w.restedAt), maxRest))
 	}
 	w.restedAt = w.now()

@@ -59,6 +59,8 @@ type Replica struct {
 	listeners listeners
 	audience  Audience
 
+	crowding crowding
+
 	progressMu sync.Mutex
 	progress   Progress
 	advanced   chan struct{} // closed at the next progress; nil while nobody waits
@@ -73,6 +75,7 @@ type Replica struct {
 // meets an entry or a snapshot that it cannot read.
 func New(ctx context.Context, audience Audience, fatal func(error), logger hclog.Logger) *Replica {
 	r := &Replica{ctx: ctx, audience: audience, fatal: fatal, logger: logger, listeners: newListeners(), alarmAdvanced: make(chan struct{}, 1)}
+	r.crowding.heapShare = heapShare
 	r.adopt(fsm.New(&r.listeners))
 	r.removed.Store(new([]string))
 	return r
@@ -84,6 +87,7 @@ func (r *Replica) Apply(entry *raft.Log) any { return r.ApplyBatch([]*raft.Log{e
 // ApplyBatch implements raft.BatchingFSM. Results travel through Subscribe, so
 // it returns none.
 func (r *Replica) ApplyBatch(entries []*raft.Log) []any {
+	r.crowding.hold()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var logBytes int64

@@ -28,7 +28,11 @@ type snapshot struct {
 
 func (s *snapshot) Persist(sink raft.SnapshotSink) error {
 	began := time.Now()
-	paced := &pacedWriter{sink: sink, replayBytes: s.replayBytesSince, now: time.Now, sleep: time.Sleep, restedAt: began}
+	defer s.replica.crowding.begin()()
+	paced := &pacedWriter{
+		sink: sink, replayBytes: s.replayBytesSince, hurries: s.replica.crowding.hurries,
+		now: time.Now, sleep: time.Sleep, restedAt: began,
+	}
 	if err := s.state.Write(interruptible{ctx: s.replica.ctx, sink: paced}); err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (j *Journal) Append(payload []byte) (Position, error) {
 	}
 	start, end := j.place(len(payload))
 	if size := int(end - start); size > cap(j.buffer) {
-		j.buffer = disk.Blocks(2 * size)
+		j.buffer = disk.Blocks(size + size/4)
 	}
 	j.buffer = j.buffer[:end-start]
 	encodeRecord(j.buffer, j.salt, j.serial+1, payload)

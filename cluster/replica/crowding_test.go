@@ -1,0 +1,31 @@
+package replica
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestEntriesWaitForASnapshotOnlyInACrowdedHeap(t *testing.T) {
+	for _, test := range []struct {
+		name           string
+		share          float64
+		snapshot, want time.Duration
+	}{
+		{"no snapshot", 1, 0, 0},
+		{"room to spare", 0.8, maxHold / 2, 0},
+		{"crowded", 1, maxHold / 2, maxHold / 2},
+		{"crowded, with a slow disk", 1, time.Hour, maxHold},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c := crowding{heapShare: func() float64 { return test.share }}
+			if test.snapshot > 0 {
+				defer time.AfterFunc(test.snapshot, c.begin()).Stop()
+			}
+			began := time.Now()
+			if c.hold(); time.Since(began) != test.want {
+				t.Errorf("%s: held for %v, want %v", test.name, time.Since(began), test.want)
+			}
+		})
+	}
+}
