@@ -33,10 +33,11 @@ func (c *crowding) begin() (end func()) {
 }
 
 func (c *crowding) hurries() bool { return c.heapShare() > hurryShare }
+func (c *crowding) full() bool    { return c.heapShare() > holdShare }
 
 // hold precedes applying entries.
 func (c *crowding) hold() {
-	if written := c.written.Load(); written != nil && c.heapShare() > holdShare {
+	if written := c.written.Load(); written != nil && c.full() {
 		select {
 		case <-*written:
 		case <-time.After(maxHold):

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"holdfast/fsm"
 )
 
 func TestEntriesWaitForASnapshotOnlyInACrowdedHeap(t *testing.T) {
@@ -27,5 +29,19 @@ func TestEntriesWaitForASnapshotOnlyInACrowdedHeap(t *testing.T) {
 				t.Errorf("%s: held for %v, want %v", test.name, time.Since(began), test.want)
 			}
 		})
+	}
+}
+
+func TestAMarkedStateIsKeptNoLongerThanNeeded(t *testing.T) {
+	l, state := newListeners(), new(fsm.Snapshot)
+	l.Marked(1, state)
+	l.Marked(2, state)
+	l.forgetMarksIf(func() bool { return false })
+	if l.takeMarked(1) != state || l.takeMarked(1) != nil {
+		t.Error("a state is not kept until its digest, or is kept after it")
+	}
+	l.forgetMarksIf(func() bool { return true })
+	if l.takeMarked(2) != nil {
+		t.Error("a state is kept though memory is short")
 	}
 }

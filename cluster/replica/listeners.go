@@ -3,6 +3,7 @@ package replica
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,14 +12,14 @@ import (
 )
 
 // A marked state pins memory that the machine has moved on from, so few are
-// kept, and not for long.
+// kept, and not for long: until its digest is taken, or memory runs short.
 const (
 	markLifetime = 5 * time.Second
 	maxMarks     = 16
 )
 
 // ErrMarkMissed reports that the state at a mark is no longer to be had: it was
-// skipped by a snapshot, or asked for too late.
+// skipped by a snapshot, given up for its memory, or asked for too late.
 var ErrMarkMissed = errors.New("the state at that position is gone")
 
 // listeners is the machine's observer.
@@ -63,11 +64,21 @@ func (l *listeners) forgetBefore(index uint64) {
 	}
 }
 
-func (l *listeners) marked(index uint64) *fsm.Snapshot {
+// forgetMarksIf asks only if there are any.
+func (l *listeners) forgetMarksIf(crowded func() bool) {
 	l.marksMu.Lock()
 	defer l.marksMu.Unlock()
-	for _, m := range l.marks {
+	if len(l.marks) > 0 && crowded() {
+		l.marks = nil
+	}
+}
+
+func (l *listeners) takeMarked(index uint64) *fsm.Snapshot {
+	l.marksMu.Lock()
+	defer l.marksMu.Unlock()
+	for i, m := range l.marks {
 		if m.index == index {
+			l.marks = slices.Delete(l.marks, i, i+1)
 			return m.state
 		}
 	}
@@ -97,12 +108,12 @@ func (r *Replica) Subscribe(origin batch.Origin, to batch.Receiver) (cancel func
 	}, nil
 }
 
-// Digest returns the hash of the state as of the fsm.OpMark entry at index.
+// Digest returns the hash of the state as of the fsm.OpMark entry at index, once.
 func (r *Replica) Digest(ctx context.Context, index uint64) (string, error) {
 	if err := r.AwaitApplied(ctx, index); err != nil {
 		return "", err
 	}
-	state := r.listeners.marked(index)
+	state := r.listeners.takeMarked(index)
 	if state == nil {
 		return "", ErrMarkMissed
 	}

@@ -87,6 +87,7 @@ func (r *Replica) Apply(entry *raft.Log) any { return r.ApplyBatch([]*raft.Log{e
 // ApplyBatch implements raft.BatchingFSM. Results travel through Subscribe, so
 // it returns none.
 func (r *Replica) ApplyBatch(entries []*raft.Log) []any {
+	r.listeners.forgetMarksIf(r.crowding.full)
 	r.crowding.hold()
 	r.mu.Lock()
 	defer r.mu.Unlock()
