@@ -125,7 +125,7 @@ func (r *Reign) keepTendingMembers() {
 	for !r.Over() {
 		changed, committed, pause := r.Raft.Changed(), r.Raft.CommitIndex(), 2*r.ElectionTimeout
 		if len(r.roster().Learners) > 0 {
-			pause = r.ElectionTimeout / 5
+			changed, pause = nil, r.ElectionTimeout/5 // a join that is repeated must not put a promotion off
 		}
 		select {
 		case <-changed:

@@ -191,3 +191,14 @@ func TestRemovedNodeStaysOutUntilItJoinsAfresh(t *testing.T) {
 	expectText(t, removed, "value", "GET", "key")
 	c.CheckDigests()
 }
+
+func TestALearnerIsPromotedThoughItsJoinIsRepeated(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 1, timing)
+	joiner := c.Add("--cluster-secret", harness.Secret, "--standby", timing)
+	joiner.Start()
+	harness.Eventually(t, "the promotion", func() error {
+		c.Nodes[0].Do("RAFT", "JOIN", joiner.ID, joiner.PeerAddr)
+		return c.Nodes[0].ListsVoters(c.Nodes...)
+	})
+}
