@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/rpc"
 	"slices"
 	"strings"
 	"sync"
@@ -143,14 +144,13 @@ func (n *Node) visitSeeds() (map[string]control.Introduction, error) {
 	strangers := 0
 	for _, addr := range seeds {
 		ctx, cancel := context.WithTimeout(n.ctx, n.config.silence())
-		gate, introduction, err := control.Visit(ctx, n.network, addr)
+		gate, introduction, err := n.visit(ctx, addr)
 		cancel()
 		switch {
 		case err == nil:
 			_ = gate.Close()
 			met[addr] = introduction
-		case errors.Is(err, peer.ErrRemoved):
-			n.noteRemoved()
+		case errors.Is(err, peer.ErrRemoved): // the node is stopping
 		case errors.Is(err, peer.ErrWrongSecret):
 			strangers++
 			fallthrough
@@ -164,13 +164,22 @@ func (n *Node) visitSeeds() (map[string]control.Introduction, error) {
 	return met, nil
 }
 
+// visit is control.Visit, which stops this node if it is told that it was removed.
+func (n *Node) visit(ctx context.Context, addr string) (*rpc.Client, control.Introduction, error) {
+	gate, introduction, err := control.Visit(ctx, n.network, addr)
+	if errors.Is(err, peer.ErrRemoved) {
+		n.noteRemoved()
+	}
+	return gate, introduction, err
+}
+
 // errRejected marks a refusal that asking again will not change.
 var errRejected = errors.New("the cluster does not admit this node")
 
 func (n *Node) applyAt(addr string) error {
 	ctx, cancel := context.WithTimeout(n.ctx, 10*n.config.silence())
 	defer cancel()
-	gate, _, err := control.Visit(ctx, n.network, addr)
+	gate, _, err := n.visit(ctx, addr)
 	if err != nil {
 		return err
 	}

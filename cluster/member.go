@@ -94,14 +94,14 @@ func (m *member) leader() (leader peer.Member, known bool) {
 
 // awaitAdmission returns true once the node is in its own configuration. The
 // leader may have failed between enlisting it and logging that, so it applies
-// again now and then.
+// again now and then. That also tells it if it has been removed meanwhile.
 func (m *member) awaitAdmission() bool {
 	for applied := time.Now(); !m.roster().Has(m.self.ID); {
 		if !sleep(m.ctx, 5*time.Millisecond) {
 			return false
 		}
 		if _, known := m.leader(); !known && time.Since(applied) > m.config.silence() {
-			for _, addr := range m.seeds() {
+			for _, addr := range append(m.seeds(), m.network.Announced()...) {
 				if m.applyAt(addr) == nil {
 					break
 				}

@@ -2,11 +2,13 @@ package cluster
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"holdfast/cluster/datadir"
 	"holdfast/test/harness"
 )
 
@@ -201,4 +203,23 @@ func TestALearnerIsPromotedThoughItsJoinIsRepeated(t *testing.T) {
 		c.Nodes[0].Do("RAFT", "JOIN", joiner.ID, joiner.PeerAddr)
 		return c.Nodes[0].ListsVoters(c.Nodes...)
 	})
+}
+
+func TestAJoinerRemovedBeforeItHasALogLearnsOfIt(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3, timing)
+	leader := c.Leader()
+	joiner := c.Join(leader)
+	joiner.Kill()
+	leader.Do("RAFT", "LEAVE", joiner.ID)
+	blank := c.Add("--cluster-secret", harness.Secret, "--standby")
+	blank.Start()
+	blank.Stop()
+	for _, name := range []string{datadir.BoltFile, datadir.JournalFile} { // as if nothing had reached it
+		if err := os.Rename(filepath.Join(blank.Dir, name), filepath.Join(joiner.Dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	joiner.Launch()
+	expectRemoved(t, joiner)
 }
