@@ -75,7 +75,7 @@ func (d *devCmd) Run(ctx context.Context) error {
 				ready = true
 			}
 		case line := <-typed:
-			if err := obey(nodes, line); err != nil {
+			if err := obey(ctx, nodes, line); err != nil {
 				fmt.Println(err)
 			}
 		}
@@ -115,7 +115,7 @@ func typedLines() <-chan string {
 	return lines
 }
 
-func obey(nodes *devCluster, line string) error {
+func obey(ctx context.Context, nodes *devCluster, line string) error {
 	words := strings.Fields(strings.ToLower(line))
 	if len(words) == 0 {
 		return nil
@@ -125,7 +125,7 @@ func obey(nodes *devCluster, line string) error {
 		fmt.Println(devHelp)
 		return nil
 	}
-	node, err := nodes.find(words[1])
+	node, err := nodes.find(ctx, words[1])
 	if err != nil {
 		return err
 	}

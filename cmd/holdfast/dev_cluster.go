@@ -22,6 +22,7 @@ const (
 	devFounders   = 3
 	devMaxNodes   = 9
 	devProbeLimit = 200 * time.Millisecond
+	devLeaderWait = 5 * time.Second
 
 	sentinelPortOffset = 20000 // 6379 gives Redis's 26379
 	httpPortOffset     = 2000
@@ -150,11 +151,26 @@ func (c *devCluster) membershipFlag(node *devNode) string {
 	return "--join=" + strings.Join(list, ",")
 }
 
-func (c *devCluster) find(name string) (*devNode, error) {
+// awaitLeader asks the nodes anew, and sits out an election.
+func (c *devCluster) awaitLeader(ctx context.Context) (found bool) {
+	ctx, cancel := context.WithTimeout(ctx, devLeaderWait)
+	defer cancel()
+	for c.reportChanges(ctx); c.leader == ""; c.reportChanges(ctx) {
+		select {
+		case <-time.After(devPollInterval):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+func (c *devCluster) find(ctx context.Context, name string) (*devNode, error) {
 	if name == "leader" {
-		if name = c.leader; name == "" {
+		if !c.awaitLeader(ctx) {
 			return nil, errors.New("no node leads just now")
 		}
+		name = c.leader
 	}
 	for _, node := range c.nodes {
 		if node.id == name {
@@ -227,15 +243,22 @@ func (c *devCluster) reportChanges(ctx context.Context) (allServe bool) {
 
 func (c *devCluster) reportNode(ctx context.Context, node *devNode, conn *client.Conn) error {
 	info, err := conn.Do(ctx, "INFO", "raft")
-	lines := strings.Fields(info.Text)
-	if err != nil || !slices.Contains(lines, "raft_serving:1") {
+	if err != nil {
 		return err
+	}
+	lines := strings.Fields(info.Text)
+	leads := slices.Contains(lines, "raft_role:leader")
+	if c.leader == node.id && !leads {
+		c.leader = ""
+	}
+	if !slices.Contains(lines, "raft_serving:1") {
+		return nil
 	}
 	if !node.serving {
 		node.serving = true
 		fmt.Printf("%s serves\n", node.id)
 	}
-	if c.leader != node.id && slices.Contains(lines, "raft_role:leader") {
+	if c.leader != node.id && leads {
 		c.leader = node.id
 		fmt.Printf("%s leads, pid %d\n", node.id, node.process.Process.Pid)
 	}

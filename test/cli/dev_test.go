@@ -104,6 +104,10 @@ func TestDevTour(t *testing.T) {
 		}
 		return nil
 	})
+	harness.Eventually(t, "node4 to get its vote, and lead", func() error { // so that "kill leader" follows a succession
+		_, err := dev.nodes[0].Try("RAFT", "TRANSFER", "node4")
+		return err
+	})
 	dev.nodes[0].Do("RAFT", "LEAVE", "node4")
 	dev.AwaitOutput("node4 has stopped: .*removed")
 	dev.awaitSuccession(dev.enter("kill leader", `(node[123]) has stopped \(signal: killed\)`)[1])
