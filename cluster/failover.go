@@ -16,20 +16,21 @@ import (
 // this: it is an ordinary election, and Raft's timers remain behind it.
 func (m *member) replaceLostLeaders() {
 	var campaignedIn uint64
-	pause := m.pulse()
+	var backoff time.Duration
 	for {
-		failed, wait := m.peers.Failed(), time.Duration(0)
+		failed, wait := m.peers.Failed(), m.pulse()/2
 		if term := m.raft.CurrentTerm(); term == campaignedIn || !m.lostLeader() {
-			pause, wait = 0, m.watchLeader()
+			backoff, wait = 0, m.watchLeader()
 		} else if m.shouldCampaign(term) {
 			campaignedIn = term
 			_ = m.raft.Campaign(m.self.Voter())
 		} else { // the others may be about to notice
-			pause = min(2*pause+time.Millisecond, m.pulse())
+			backoff = min(2*backoff+time.Millisecond, m.pulse())
+			wait = backoff
 		}
 		select {
 		case <-failed:
-		case <-time.After(cmp.Or(wait, pause, m.pulse()/2)):
+		case <-time.After(wait):
 		case <-m.ctx.Done():
 			return
 		}

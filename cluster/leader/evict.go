@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -42,20 +43,23 @@ func (r *Reign) evict(gone func(peer.Member) bool) error {
 }
 
 func (r *Reign) unattached(m peer.Member) bool {
+	return !r.unattachedSince(m).IsZero()
+}
+
+// unattachedSince returns the zero time for a member that has a session.
+func (r *Reign) unattachedSince(m peer.Member) time.Time {
 	r.sessionsMu.Lock()
 	defer r.sessionsMu.Unlock()
-	return r.sessions[m.ID] == nil && m.ID != r.self.ID
+	if r.sessions[m.ID] != nil || m.ID == r.self.ID {
+		return time.Time{}
+	}
+	return cmp.Or(r.detachedAt[m.ID], r.servingSince)
 }
 
 func (r *Reign) absent(m peer.Member) bool {
-	if !r.unattached(m) {
+	since := r.unattachedSince(m)
+	if since.IsZero() {
 		return false
-	}
-	r.sessionsMu.Lock()
-	since, wasAttached := r.detachedAt[m.ID]
-	r.sessionsMu.Unlock()
-	if !wasAttached {
-		since = r.servingSince
 	}
 	health := r.Peers.Health(m.ID)
 	return health.Dead() || time.Since(health.HeardAt) > r.Silence || time.Since(since) > r.Silence

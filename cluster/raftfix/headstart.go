@@ -27,8 +27,9 @@ type headStartLog struct {
 
 func (l headStartLog) StoreLogs(entries []*raft.Log) error {
 	if term := entries[0].Term; l.node.leads(term) && !slices.ContainsFunc(entries, isConfiguration) {
-		l.node.transport.sendEarly(term, entries[:pieceLength(entries)])
-		runtime.Gosched() // the senders run on this thread at once, rather than wait for another to wake
+		if l.node.transport.sendEarly(term, entries[:pieceLength(entries)]) {
+			runtime.Gosched() // the senders run on this thread at once, rather than wait for another to wake
+		}
 	}
 	return l.LogStore.StoreLogs(entries)
 }
@@ -41,21 +42,22 @@ type earlyAppend struct {
 	done     chan struct{}
 }
 
-func (t *transport) sendEarly(term uint64, entries []*raft.Log) {
+func (t *transport) sendEarly(term uint64, entries []*raft.Log) (sent bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, f := range t.followers {
-		if f.term == term {
-			f.sendEarly(entries)
+		if f.term == term && f.sendEarly(entries) {
+			sent = true
 		}
 	}
+	return sent
 }
 
-func (f *follower) sendEarly(entries []*raft.Log) {
+func (f *follower) sendEarly(entries []*raft.Log) (sent bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.busy || f.early != nil || f.address == "" || f.match.index+1 != entries[0].Index {
-		return
+		return false
 	}
 	address, early := f.address, &earlyAppend{done: make(chan struct{}), request: raft.AppendEntriesRequest{
 		RPCHeader: f.header, Term: f.term, PrevLogEntry: f.match.index, PrevLogTerm: f.match.term,
@@ -66,6 +68,7 @@ func (f *follower) sendEarly(entries []*raft.Log) {
 		defer close(early.done)
 		early.err = f.append(address, &early.request, &early.response)
 	}()
+	return true
 }
 
 // standsFor waits for the answer, and gives it to Raft if it is a yes to the start
