@@ -18,7 +18,7 @@ func (n *Node) Backup(ctx context.Context) (api.Backup, error) {
 		return nil, err
 	}
 	// An entry that commits now follows all those writes, and dates the backup too.
-	index, err := askLeader(ctx, m, control.Mark, control.None{}, api.ErrTryAgain)
+	index, err := askLeader(ctx, m, control.Tick, control.None{}, api.ErrTryAgain)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/rpc"
 	"slices"
 	"strings"
 	"sync"
@@ -36,8 +35,9 @@ type formation struct {
 	began    time.Time
 }
 
-// enlist makes the folder belong to a cluster, of which it may be a founder.
-func (n *Node) enlist(cluster string, founders []string) error {
+// enlist makes the folder belong to a cluster: as one of its founders, or as a
+// joiner that can ask its contacts.
+func (n *Node) enlist(cluster string, founders, contacts []string) error {
 	n.formation.mu.Lock()
 	defer n.formation.mu.Unlock()
 	switch n.dir.Identity().Cluster {
@@ -47,7 +47,9 @@ func (n *Node) enlist(cluster string, founders []string) error {
 	default:
 		return peer.ErrOtherCluster
 	}
-	err := n.dir.Update(func(identity *datadir.Identity) { identity.Cluster, identity.Founders = cluster, founders })
+	err := n.dir.Update(func(identity *datadir.Identity) {
+		identity.Cluster, identity.Founders, identity.Contacts = cluster, founders, contacts
+	})
 	if err != nil {
 		n.stop(err)
 		return err
@@ -61,7 +63,7 @@ func (n *Node) enlist(cluster string, founders []string) error {
 // instance ids make its id unique.
 func (n *Node) found(founders []string) error {
 	hash := sha256.Sum256([]byte(strings.Join(founders, "\n")))
-	return n.enlist(hex.EncodeToString(hash[:16]), founders)
+	return n.enlist(hex.EncodeToString(hash[:16]), founders, nil)
 }
 
 func (n *Node) introduction() control.Introduction {
@@ -125,7 +127,7 @@ func (n *Node) seekCluster() error {
 		}
 		formed = true
 		if slices.ContainsFunc(other.Founders, func(f string) bool { return peer.Parse(raft.ServerAddress(f)).ID == n.self.ID }) {
-			return n.enlist(other.Cluster, other.Founders)
+			return n.enlist(other.Cluster, other.Founders, nil)
 		}
 		if err := n.applyAt(addr); err == nil || errors.Is(err, errRejected) {
 			return err
@@ -144,7 +146,7 @@ func (n *Node) visitSeeds() (map[string]control.Introduction, error) {
 	strangers := 0
 	for _, addr := range seeds {
 		ctx, cancel := context.WithTimeout(n.ctx, n.config.silence())
-		gate, introduction, err := n.visit(ctx, addr)
+		gate, introduction, err := control.Visit(ctx, n.network, addr)
 		cancel()
 		switch {
 		case err == nil:
@@ -164,22 +166,13 @@ func (n *Node) visitSeeds() (map[string]control.Introduction, error) {
 	return met, nil
 }
 
-// visit is control.Visit, which stops this node if it is told that it was removed.
-func (n *Node) visit(ctx context.Context, addr string) (*rpc.Client, control.Introduction, error) {
-	gate, introduction, err := control.Visit(ctx, n.network, addr)
-	if errors.Is(err, peer.ErrRemoved) {
-		n.noteRemoved()
-	}
-	return gate, introduction, err
-}
-
 // errRejected marks a refusal that asking again will not change.
 var errRejected = errors.New("the cluster does not admit this node")
 
 func (n *Node) applyAt(addr string) error {
 	ctx, cancel := context.WithTimeout(n.ctx, 10*n.config.silence())
 	defer cancel()
-	gate, _, err := n.visit(ctx, addr)
+	gate, _, err := control.Visit(ctx, n.network, addr)
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (n *Node) startMember() (*member, error) {
 	m.peers = control.New(control.Config{
 		Network: n.network, Logger: n.config.Logger,
 		Interval: n.config.ElectionTimeout, RetryInterval: m.pulse(), Silence: n.config.silence(),
-		Heard: m.hear, Removed: n.noteRemoved,
+		Heard: m.hear,
 	})
 	m.seat = leader.NewSeat(n.ctx, leader.Config{
 		ClusterID: identity.Cluster, Raft: r, Replica: n.replica, Clock: &m.clock, Network: n.network, Peers: m.peers,
@@ -101,7 +101,7 @@ func (m *member) awaitAdmission() bool {
 			return false
 		}
 		if _, known := m.leader(); !known && time.Since(applied) > m.config.silence() {
-			for _, addr := range append(m.seeds(), m.network.Announced()...) {
+			for _, addr := range append(m.seeds(), m.dir.Identity().Contacts...) {
 				if m.applyAt(addr) == nil {
 					break
 				}

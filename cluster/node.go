@@ -135,7 +135,7 @@ func (n *Node) open() error {
 	secret, err := n.openStorage()
 	if err == nil {
 		removed := func(id peer.ID) bool { return slices.Contains(n.replica.Removed(), string(id)) }
-		n.network, err = peer.New(listener, n.self, secret, removed)
+		n.network, err = peer.New(listener, n.self, secret, peer.Removals{Has: removed, Told: n.noteRemoved})
 	}
 	if err != nil {
 		_ = listener.Close()

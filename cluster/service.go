@@ -9,6 +9,7 @@ import (
 	"holdfast/cluster/control"
 	"holdfast/cluster/leader"
 	"holdfast/cluster/peer"
+	"holdfast/fsm"
 )
 
 // serveCalls serves the calls that package control declares.
@@ -28,7 +29,9 @@ func (g gate) Introduce(_ control.None, introduction *control.Introduction) erro
 	return nil
 }
 
-func (g gate) Enlist(cluster string, _ *control.None) error { return g.node.enlist(cluster, nil) }
+func (g gate) Enlist(invitation control.Invitation, _ *control.None) error {
+	return g.node.enlist(invitation.Cluster, nil, invitation.Contacts)
+}
 
 func (g gate) Apply(applicant control.Applicant, _ *control.None) error {
 	return g.node.Join(g.node.ctx, applicant.Name, applicant.PeerAddr)
@@ -70,9 +73,12 @@ func (s service) Roster(_ control.None, roster *peer.Roster) error {
 	})
 }
 
-func (s service) Mark(_ control.None, index *uint64) error {
+func (s service) Tick(_ control.None, index *uint64) error { return s.log(fsm.OpTick, index) }
+func (s service) Mark(_ control.None, index *uint64) error { return s.log(fsm.OpMark, index) }
+
+func (s service) log(op fsm.Op, index *uint64) error {
 	return s.reigning(func(r *leader.Reign) (err error) {
-		*index, err = r.Mark()
+		*index, err = r.Log(op)
 		return err
 	})
 }

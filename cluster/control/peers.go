@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"net/rpc"
 	"sync"
 	"sync/atomic"
@@ -24,8 +23,6 @@ type Config struct {
 	Silence time.Duration
 	// Heard is called with each answer to a probe.
 	Heard func(Health)
-	// Removed is called when a member says that this node is one no longer.
-	Removed func()
 }
 
 // Peers keeps a Control link to each member, and what it knows of their health.
@@ -93,9 +90,6 @@ func (p *Peers) open(ctx context.Context, c *contact, to peer.Member) (*rpc.Clie
 	client := c.client.Load()
 	if client == nil {
 		conn, err := p.config.Network.Dial(ctx, to, peer.Control)
-		if errors.Is(err, peer.ErrRemoved) {
-			p.config.Removed()
-		}
 		if err != nil {
 			return nil, err
 		}

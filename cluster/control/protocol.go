@@ -29,7 +29,7 @@ const (
 	// Introduce asks a node who it is.
 	Introduce Method[None, Introduction] = GateService + ".Introduce"
 	// Enlist tells a node that has no cluster to which one it now belongs.
-	Enlist Method[string, None] = GateService + ".Enlist"
+	Enlist Method[Invitation, None] = GateService + ".Enlist"
 	// Apply asks any member to have the caller admitted.
 	Apply Method[Applicant, None] = GateService + ".Apply"
 )
@@ -51,7 +51,8 @@ const (
 	Admit    Method[Applicant, None]   = MemberService + ".Admit"
 	Remove   Method[peer.ID, None]     = MemberService + ".Remove"
 	HandOver Method[peer.ID, None]     = MemberService + ".HandOver" // to any voter, if the id is empty
-	Mark     Method[None, uint64]      = MemberService + ".Mark"
+	Tick     Method[None, uint64]      = MemberService + ".Tick"     // logs the time, and returns the entry's index
+	Mark     Method[None, uint64]      = MemberService + ".Mark"     // likewise, and members keep their state there for Digest
 )
 
 // The refusals that callers act on. Only an error's text crosses a link, and
@@ -61,6 +62,12 @@ const (
 	ErrNameTaken  rpc.ServerError = "a running member already has that name: give the new node another --id"
 	ErrNoDigest   rpc.ServerError = "it is still catching up"
 )
+
+// An Invitation is what a leader tells a node that it is about to add.
+type Invitation struct {
+	Cluster  string
+	Contacts []string // the members' peer addresses
+}
 
 // An Introduction is what a node tells any holder of the secret.
 type Introduction struct {

@@ -25,6 +25,7 @@ type Identity struct {
 	Boots    uint64   // raised durably by every Open; 1 in a new folder
 	Cluster  string   // empty until formed or joined; set it only once the log store exists
 	Founders []string // opaque to this package
+	Contacts []string // the members' peer addresses when it joined: all it knows of them until it has a log
 	Removed  bool     // the cluster has removed this node
 }
 
@@ -47,7 +48,7 @@ func randomHex(bytes int) string {
 }
 
 func (id Identity) clone() Identity {
-	id.Founders = slices.Clone(id.Founders)
+	id.Founders, id.Contacts = slices.Clone(id.Founders), slices.Clone(id.Contacts)
 	return id
 }
 
@@ -57,9 +58,11 @@ func (id Identity) encode() []byte {
 	b = wire.AppendUint(b, id.Boots)
 	b = wire.AppendBytes(b, id.Cluster)
 	b = wire.AppendBool(b, id.Removed)
-	b = wire.AppendUint(b, uint64(len(id.Founders)))
-	for _, founder := range id.Founders {
-		b = wire.AppendBytes(b, founder)
+	for _, list := range [][]string{id.Founders, id.Contacts} {
+		b = wire.AppendUint(b, uint64(len(list)))
+		for _, item := range list {
+			b = wire.AppendBytes(b, item)
+		}
 	}
 	return identityFormat.Seal(b)
 }
@@ -77,8 +80,10 @@ func decodeIdentity(path string, data []byte) (Identity, error) {
 		Cluster:  string(r.Bytes()),
 		Removed:  r.Bool(),
 	}
-	for range r.Count() {
-		id.Founders = append(id.Founders, string(r.Bytes()))
+	for _, list := range []*[]string{&id.Founders, &id.Contacts} {
+		for range r.Count() {
+			*list = append(*list, string(r.Bytes()))
+		}
 	}
 	if r.End() != nil || len(rest) > 0 {
 		return Identity{}, disk.Damaged(path, "malformed contents")

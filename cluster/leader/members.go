@@ -59,9 +59,13 @@ func (r *Reign) Admit(applicant control.Applicant) error {
 			return err
 		}
 	}
+	invitation := control.Invitation{Cluster: r.ClusterID}
+	for _, m := range r.roster().All() {
+		invitation.Contacts = append(invitation.Contacts, m.PeerAddr)
+	}
 	enlistCtx, cancel := context.WithTimeout(r.ctx, 3*r.Silence)
 	defer cancel()
-	if _, err := control.Invoke(enlistCtx, gate, control.Enlist, r.ClusterID); err != nil {
+	if _, err := control.Invoke(enlistCtx, gate, control.Enlist, invitation); err != nil {
 		return fmt.Errorf("%s did not join: %w", name, err)
 	}
 	if namesake.ID != joiner.ID {

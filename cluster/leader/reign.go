@@ -98,9 +98,9 @@ func (r *Reign) await(future raft.Future) error {
 // Over reports whether the reign has ended.
 func (r *Reign) Over() bool { return r.ctx.Err() != nil }
 
-// Mark logs a position at which every member keeps its state for a digest.
-func (r *Reign) Mark() (index uint64, err error) {
-	future := r.propose(fsm.Entry{Op: fsm.OpMark})
+// Log commits an entry that has no arguments, and returns its position.
+func (r *Reign) Log(op fsm.Op) (index uint64, err error) {
+	future := r.propose(fsm.Entry{Op: op})
 	if err := r.await(future); err != nil {
 		return 0, err
 	}

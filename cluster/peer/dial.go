@@ -91,18 +91,6 @@ func (n *Network) WorkingAddr(id ID) string {
 	return n.routes[id].working
 }
 
-// Announced returns the addresses that other nodes have given for themselves.
-func (n *Network) Announced() (addrs []string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, known := range n.routes {
-		if known.announced != "" {
-			addrs = append(addrs, known.announced)
-		}
-	}
-	return addrs
-}
-
 func (n *Network) dial(ctx context.Context, addr string, to ID, channel Channel) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: handshakeTimeout / 3}
 	raw, err := hook.Dial(ctx, &dialer, addr)
@@ -124,6 +112,9 @@ func (n *Network) dial(ctx context.Context, addr string, to ID, channel Channel)
 		}
 		return err
 	})
+	if errors.Is(err, ErrRemoved) {
+		n.removals.Told()
+	}
 	if err != nil {
 		return nil, err
 	}

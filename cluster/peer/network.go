@@ -24,7 +24,7 @@ type Handler func(conn net.Conn, from ID)
 // A Network is one node's end of all its links.
 type Network struct {
 	self     Member
-	removed  func(ID) bool
+	removals Removals
 	tls      *tls.Config
 	listener net.Listener
 
@@ -35,15 +35,22 @@ type Network struct {
 	links    map[*link]struct{} // nil once closed
 }
 
-// New serves links on listener, which it then owns. Members for which removed
-// reports true are told so, and get no link.
-func New(listener net.Listener, self Member, secret string, removed func(ID) bool) (*Network, error) {
+// Removals is how former members learn that they are.
+type Removals struct {
+	// Has reports whether a member was removed. It is told so, and gets no link.
+	Has func(ID) bool
+	// Told is called when a member says so of this node.
+	Told func()
+}
+
+// New serves links on listener, which it then owns.
+func New(listener net.Listener, self Member, secret string, removals Removals) (*Network, error) {
 	config, err := tlsFromSecret(secret)
 	if err != nil {
 		return nil, err
 	}
 	n := &Network{
-		self: self, removed: removed, tls: config, listener: listener,
+		self: self, removals: removals, tls: config, listener: listener,
 		handlers: map[Channel]Handler{}, routes: map[ID]route{}, links: map[*link]struct{}{},
 	}
 	go n.acceptAll()
@@ -131,7 +138,7 @@ func (n *Network) accept(raw net.Conn) {
 }
 
 func (n *Network) judge(h hello) (Handler, RefusalError) {
-	removed := n.removed(h.From.ID)
+	removed := n.removals.Has(h.From.ID)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	member := n.cluster != "" && h.Cluster == n.cluster

@@ -19,7 +19,14 @@ func start(t *testing.T, id peer.ID, cluster, secret string) *peer.Network {
 		t.Fatal(err)
 	}
 	self := peer.Member{ID: id, PeerAddr: listener.Addr().String(), ClientAddr: "client:1"}
-	n, err := peer.New(listener, self, secret, func(id peer.ID) bool { return id == "gone/1" })
+	n, err := peer.New(listener, self, secret, peer.Removals{
+		Has: func(id peer.ID) bool { return id == "gone/1" },
+		Told: func() {
+			if id != "gone/1" {
+				t.Errorf("%s was told that it was removed", id)
+			}
+		},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -209,10 +209,12 @@ func TestAJoinerRemovedBeforeItHasALogLearnsOfIt(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 3, timing)
 	leader := c.Leader()
-	joiner := c.Join(leader)
+	// With --standby, no flag tells it where the members are.
+	joiner, blank := c.Add("--cluster-secret", harness.Secret, "--standby"), c.Add("--cluster-secret", harness.Secret, "--standby")
+	joiner.Start()
+	leader.Do("RAFT", "JOIN", joiner.ID, joiner.PeerAddr)
 	joiner.Kill()
 	leader.Do("RAFT", "LEAVE", joiner.ID)
-	blank := c.Add("--cluster-secret", harness.Secret, "--standby")
 	blank.Start()
 	blank.Stop()
 	for _, name := range []string{datadir.BoltFile, datadir.JournalFile} { // as if nothing had reached it
