@@ -59,7 +59,8 @@ func mustLeave(t *testing.T, folder string, wantStatus int, want string, args ..
 func TestABackupThroughALaggingFollowerHasEveryWrite(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 3)
-	leader, follower := c.Leader(), c.Followers()[0]
+	leader := c.Leader()
+	follower := c.Except(leader)[0]
 	follower.Pause()
 	value := strings.Repeat("v", 1<<20)
 	for i := range 8 {

@@ -28,7 +28,7 @@ func TestStatusFollowsTheLossOfNodes(t *testing.T) {
 
 	first.Kill()
 	expectOneLine(t, []string{"status", "--addr", first.Addr}, 1, first.Addr, "--addr")
-	c.Leader()
+	second.AwaitServing()
 	output = succeed(t, "status", "--addr", first.Addr+", "+second.Addr)
 	expectMentions(t, output, "2 of 3", "can lose no more")
 	expectRow(output, first, "no +-")

@@ -20,7 +20,8 @@ type cluster struct {
 func TestClients(t *testing.T) {
 	t.Parallel()
 	c := cluster{Cluster: harness.Start(t, 3, harness.WithSentinel)}
-	for _, node := range append([]*harness.Node{c.Leader()}, c.Followers()...) {
+	leader := c.Leader()
+	for _, node := range append([]*harness.Node{leader}, c.Except(leader)...) {
 		c.addrs = append(c.addrs, node.Addr)
 	}
 	t.Cleanup(c.CheckDigests)

@@ -121,8 +121,11 @@ func testRQ(t *testing.T, c cluster) {
 
 func testCelery(t *testing.T, c cluster) {
 	jobQueue{
-		name:     "celery",
-		worker:   []string{python, "-m", "celery", "--app", "celery_jobs", "worker", "--hostname", "worker$n@test", "--loglevel", "info"},
+		name: "celery",
+		worker: []string{
+			python, "-m", "celery", "--app", "celery_jobs", "worker", "--hostname", "worker$n@test", "--loglevel", "info",
+			"--concurrency", "2", // the default is a process for each core, and all must be up within four seconds
+		},
 		ready:    `@test ready\.`,
 		producer: []string{python, "celery_jobs.py"},
 	}.run(t, c)

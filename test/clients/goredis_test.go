@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"strconv"
 	"sync/atomic"
@@ -162,10 +163,12 @@ func testGoRedisResends(t *testing.T, c cluster) {
 }
 
 func testRedsync(t *testing.T, c cluster) {
-	ctx := t.Context()
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
 	c.contend(t, func(addr string) func() error {
 		client := goRedis(t, redis.Options{Addr: addr})
-		mutex := redsync.New(goredis.NewPool(client)).NewMutex("redsync:lock")
+		// The lock is not fair, so on a slow machine the others' turns can outlast the default of 32 tries.
+		mutex := redsync.New(goredis.NewPool(client)).NewMutex("redsync:lock", redsync.WithTries(math.MaxInt))
 		return func() error {
 			if err := mutex.LockContext(ctx); err != nil {
 				return err

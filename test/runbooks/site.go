@@ -84,6 +84,9 @@ func Form(t *testing.T) *Site {
 	t.Helper()
 	s := NewSite(t)
 	s.Follow("Form a cluster")
+	for _, node := range s.Awake() { // the runbook asks only db3
+		node.AwaitServing()
+	}
 	return s
 }
 
