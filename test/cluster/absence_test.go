@@ -11,12 +11,13 @@ import (
 // The majority was never lost, so the node's own pause is no reason to give up.
 func TestAPausedFollowerKeepsWhatItsWaiterWasServed(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
-	leader, follower := c.Leader(), c.Followers()[0]
+	c := harness.Start(t, 3, timing)
+	leader := c.Leader()
+	follower := c.Except(leader)[0]
 	waiter := block(t, follower, "BLPOP", "queue", "0")
 	follower.Pause()
 	leader.Do("RPUSH", "queue", "job")
-	time.Sleep(2 * time.Second)
+	time.Sleep(8 * electionTimeout) // commands wait six for a leader
 	follower.Resume()
 	expectPopped(t, waiter, "job")
 }
@@ -24,7 +25,8 @@ func TestAPausedFollowerKeepsWhatItsWaiterWasServed(t *testing.T) {
 func TestAnEvictedReaderMissesNoEntryOfItsStream(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 3, timing)
-	leader, follower := c.Leader(), c.Followers()[0]
+	leader := c.Leader()
+	follower := c.Except(leader)[0]
 	reader := block(t, follower, "XREAD", "BLOCK", "0", "STREAMS", "events", "$")
 	subscribe(t, follower, "SUBSCRIBE", "news") // evicted with the reader, and the leader shows that
 	follower.Pause()
@@ -38,7 +40,7 @@ func TestAnEvictedReaderMissesNoEntryOfItsStream(t *testing.T) {
 
 func TestNothingIsHandedToTheWaitersOfAClusterThatWasDown(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	lineUp(t, c.Nodes)
 	harness.KillAll(c.Nodes...)
 	harness.StartAll(c.Nodes[:2]...)
@@ -48,7 +50,7 @@ func TestNothingIsHandedToTheWaitersOfAClusterThatWasDown(t *testing.T) {
 
 func TestAJoinerDoesNotDisplaceANamesakeThatIsOnlyDown(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, timing)
 	resting := c.Nodes[0]
 	resting.Stop()
 	namesake := c.Add("--join", c.Nodes[1].PeerAddr, "--cluster-secret", harness.Secret)

@@ -79,7 +79,9 @@ func TestAcknowledgedWritesSurviveKillingEveryNode(t *testing.T) {
 	for round := range 3 {
 		writers := startWriters(t, c.Nodes...)
 		if round == 1 { // from here on a start needs both a snapshot and the log
-			for _, node := range c.Nodes {
+			// The leader is last: a follower that lags is sent its snapshot, and answers LOADING.
+			leader := c.Leader()
+			for _, node := range append(c.Except(leader), leader) {
 				node.Do("RAFT", "SNAPSHOT")
 			}
 		}

@@ -12,7 +12,8 @@ import (
 // It needs about 10 GiB of memory, and a machine that does nothing else.
 func TestTheLargestValueCausesNoElection(t *testing.T) {
 	c := harness.Start(t, 3)
-	leader, followers := c.Leader(), c.Followers()
+	leader := c.Leader()
+	followers := c.Except(leader)
 	term := leader.InfoInt("raft", "raft_term")
 	load := startCounting(t, c.Nodes...)
 	value, random := make([]byte, 512<<20), rand.NewChaCha8([32]byte{})

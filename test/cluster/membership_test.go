@@ -28,7 +28,10 @@ func compactLogs(t *testing.T, nodes ...*harness.Node) {
 			t.Fatal(err)
 		}
 	}
-	written := nodes[0].InfoInt("raft", "raft_applied_index")
+	var written int64 // by the leader, whichever that is
+	for _, node := range nodes {
+		written = max(written, node.InfoInt("raft", "raft_applied_index"))
+	}
 	for _, node := range nodes {
 		harness.Eventually(t, node.ID+" to apply the writes", func() error {
 			if applied := node.InfoInt("raft", "raft_applied_index"); applied < written {
@@ -36,6 +39,8 @@ func compactLogs(t *testing.T, nodes ...*harness.Node) {
 			}
 			return nil
 		})
+	}
+	for _, node := range nodes { // only now, or one that lags would be sent a snapshot
 		node.Do("RAFT", "SNAPSHOT")
 	}
 }

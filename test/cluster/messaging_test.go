@@ -171,7 +171,8 @@ func TestASubscriberIsDisconnectedWhenItsNodeWasEvicted(t *testing.T) {
 		t.Run(fmt.Sprint("snapshot=", bySnapshot), func(t *testing.T) {
 			t.Parallel()
 			c := harness.Start(t, 3, timing)
-			leader, absent := c.Leader(), c.Followers()[0]
+			leader := c.Leader()
+			absent := c.Except(leader)[0]
 			conn := subscribe(t, absent, "SUBSCRIBE", "news")
 			absent.Pause()
 			if bySnapshot { // which hides the eviction from it

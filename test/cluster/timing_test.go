@@ -1,13 +1,19 @@
 package cluster
 
-import "holdfast/test/harness"
+import (
+	"time"
 
-// timing is the default election timeout, unless the race detector is on. That
-// makes nodes several times slower, and on a busy machine they would take each
-// other for dead.
-var timing = func() string {
+	"holdfast/test/harness"
+)
+
+// electionTimeout is the default, unless the race detector is on. That makes
+// nodes several times slower, and on a busy machine they would take each other
+// for dead.
+var electionTimeout = func() time.Duration {
 	if harness.RaceDetector {
-		return "--election-timeout=1s"
+		return time.Second
 	}
-	return "--election-timeout=250ms"
+	return 250 * time.Millisecond
 }()
+
+var timing = "--election-timeout=" + electionTimeout.String()

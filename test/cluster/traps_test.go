@@ -38,7 +38,8 @@ func onceOnly(t *testing.T, addr string) string {
 func TestAJoinerThatGetsNoLogHasNoVote(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 1, timing)
-	founder, joiner := c.Nodes[0], c.Add("--standby", "--cluster-secret", harness.Secret, timing)
+	// After a few election timeouts without a log, it would apply again with its true address.
+	founder, joiner := c.Nodes[0], c.Add("--standby", "--cluster-secret", harness.Secret, "--election-timeout=1m")
 	joiner.Start()
 	founder.Do("RAFT", "JOIN", joiner.ID, onceOnly(t, joiner.PeerAddr))
 	role := founder.Do("RAFT", "NODES").Items[1].Map()["role"].Text
@@ -52,7 +53,8 @@ func TestAJoinerThatGetsNoLogHasNoVote(t *testing.T) {
 func TestALeaderDeposedInATransferCanLeadAgain(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 3, timing)
-	leader, followers := c.Leader(), c.Followers()
+	leader := c.Leader()
+	followers := c.Except(leader)
 	transfer := send(t, leader, "RAFT", "TRANSFER", followers[0].ID)
 	for _, follower := range followers {
 		follower.Pause()

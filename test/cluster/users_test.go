@@ -71,7 +71,8 @@ func TestRightsChangeOnEveryNodeAtOnce(t *testing.T) {
 	}
 
 	// A node that slept through a change runs nothing under the old rights.
-	leader, sleeper := cluster.Leader(), cluster.Followers()[0]
+	leader := cluster.Leader()
+	sleeper := cluster.Except(leader)[0]
 	leader.Do("ACL", "SETUSER", "u", "on", ">pw", "~k", "+@all")
 	conn := dialAs(t, sleeper, "u", "pw")
 	sleeper.Pause()
