@@ -153,6 +153,8 @@ func TestCampaignMovesLeadershipAtOnce(t *testing.T) {
 	mended(t, func(c *cluster) {
 		leader, followers := c.form("abc")
 		for _, step := range []struct{ caller, heir *node }{{leader, followers[0]}, {followers[1], followers[1]}} {
+			// A spare follower may be resting, and lack the first entry of the last term.
+			c.eventually("the heir's catching up", func() bool { return step.heir.LastIndex() == c.leader(c.nodes...).LastIndex() })
 			changed := step.heir.mended.Changed()
 			c.must(step.caller.mended.Campaign(step.heir.server()))
 			if synctest.Wait(); !step.heir.leads() {

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"context"
 	"errors"
 	"net"
 	"os"
@@ -74,8 +73,9 @@ func TestHoldStopsOneDirectionUntilItHeals(t *testing.T) {
 	p.Impose(Rule{Match: fromA, Hold: true})
 	p.want("a to b", send(a, b, moment), os.ErrDeadlineExceeded)
 	p.want("b to a", send(b, a, patience), nil)
-	_, err := p.dial(moment)
-	p.want("a new connection", err, context.DeadlineExceeded)
+	if _, err := p.dial(moment); !os.IsTimeout(err) { // of either kind, if it ends while TCP connects
+		t.Fatalf("a new connection: got %v, want a time-out", err)
+	}
 	p.Heal()
 	p.want("the byte that was held", receive(b, patience), nil)
 }
