@@ -49,9 +49,6 @@ func (h *lockHolder) run(ctx context.Context, path string, args []string) error 
 	})
 	if err != nil {
 		_ = h.release(ctx) // nothing relied on the lock
-		if _, ok := errors.AsType[job.ExecError](err); ok {
-			return cannotRun(err)
-		}
 		return exitError{exitLockFailed, err}
 	}
 

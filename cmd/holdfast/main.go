@@ -21,6 +21,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"holdfast/cmd/holdfast/job"
 )
 
 const (
@@ -51,8 +53,11 @@ type commandLine struct {
 }
 
 func main() {
-	unsetEmptyVariables()
 	args := os.Args[1:]
+	if len(args) > 0 && args[0] == job.GateCommand { // before anything changes what a command inherits
+		exitWith(cannotRun(job.Gate(args[1:])))
+	}
+	unsetEmptyVariables()
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
@@ -72,15 +77,19 @@ func main() {
 	context.AfterFunc(ctx, restoreSignals)
 	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(); err != nil {
-		exit, ok := errors.AsType[exitError](err)
-		if !ok {
-			exit = exitError{exitFailure, err}
-		}
-		if exit.cause != nil {
-			printError(exit.cause)
-		}
-		os.Exit(exit.status)
+		exitWith(err)
 	}
+}
+
+func exitWith(err error) {
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{exitFailure, err}
+	}
+	if exit.cause != nil {
+		printError(exit.cause)
+	}
+	os.Exit(exit.status)
 }
 
 // An exitError ends the program with a status of its own.

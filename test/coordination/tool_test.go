@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"holdfast/cmd/holdfast/job"
 	"holdfast/test/harness"
 )
 
@@ -125,6 +126,27 @@ func TestToolExitsAsAShellWould(t *testing.T) {
 	run(127, "no such file", "./no-such-command")
 	run(126, "permission denied", file("#!/bin/sh\n", 0o600))
 	run(126, "is a directory", t.TempDir())
+}
+
+func TestCommandInheritsTheToolsFiles(t *testing.T) {
+	t.Parallel()
+	cmd := harness.Command(t, "lock", "job", "--addr", lone(t).Addr, "--", "sh", "-c", "cat <&3")
+	input, output, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	_, _ = output.WriteString("the third file")
+	_ = output.Close()
+	cmd.ExtraFiles = []*os.File{input}
+	tool{harness.Spawn(t, "holdfast lock", cmd), t}.expectExit(0, "the third file")
+}
+
+func TestCommandDoesNotBeginIfTheToolDiesBeforeItIsWatched(t *testing.T) {
+	t.Parallel()
+	gate := tool{harness.Spawn(t, "the gate", harness.Command(t, job.GateCommand, "0", "/bin/sh", "sh", "-c", "exit 0")), t}
+	_ = gate.Stdin.Close()
+	gate.expectExit(126, "before the command began")
 }
 
 func TestToolRefusesBadFlags(t *testing.T) {

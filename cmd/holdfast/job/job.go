@@ -9,7 +9,6 @@ package job
 import (
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"syscall"
 	"time"
@@ -30,11 +29,6 @@ type Spec struct {
 	WatchdogArgs []string
 }
 
-// An ExecError says that the command itself could not be run.
-type ExecError struct{ error }
-
-func (e ExecError) Unwrap() error { return e.error }
-
 // A Job is a running command, with this process's standard files.
 type Job struct {
 	group    int // also the command's pid
@@ -44,7 +38,7 @@ type Job struct {
 	status   syscall.WaitStatus // set before exited closes
 }
 
-// Start runs the command. The caller must call End.
+// Start runs the command, which reports by itself if it cannot be run. The caller must call End.
 func Start(spec Spec) (*Job, error) {
 	if err := adoptOrphans(); err != nil {
 		return nil, fmt.Errorf("becoming the reaper of the command's children: %w", err)
@@ -70,23 +64,22 @@ func Start(spec Spec) (*Job, error) {
 	return j, nil
 }
 
-func (j *Job) fork(spec Spec) (err error) {
-	attributes := groupAttributes()
+func (j *Job) fork(spec Spec) error {
+	attributes := &syscall.SysProcAttr{Setpgid: true}
 	if j.terminal != nil {
 		j.terminal.offer(attributes)
 	}
 	if !time.Now().Before(spec.Deadline) {
 		return errors.New("this process was held up until it was too late to start the command")
 	}
-	process := &syscall.ProcAttr{Env: spec.Env, Files: []uintptr{0, 1, 2}, Sys: attributes}
-	j.group, err = syscall.ForkExec(spec.Path, spec.Args, process)
-	if errors.Is(err, syscall.ENOEXEC) { // a script without "#!", which shells and flock run too
-		j.group, err = syscall.ForkExec("/bin/sh", append([]string{"sh", spec.Path}, spec.Args[1:]...), process)
-	}
+	group, latch, err := startGate(spec, attributes)
 	if err != nil {
-		return ExecError{&os.PathError{Op: "running", Path: spec.Path, Err: err}}
+		return fmt.Errorf("starting the command: %w", err)
 	}
+	defer latch.Close()
+	j.group = group
 	j.Extend(spec.Deadline)
+	_, _ = latch.Write([]byte{1}) // if the gate has died, reap finds that
 	return nil
 }
 
