@@ -36,7 +36,8 @@ type devCluster struct {
 	flags      []string   // for every node
 	nodes      []*devNode // all that there can be, founders first
 	exits      chan *devNode
-	leader     string // as last reported
+	leader     *devNode  // as of the last poll; nil if none answered as one
+	reported   *exec.Cmd // the process last said to lead
 }
 
 type devNode struct {
@@ -155,7 +156,7 @@ func (c *devCluster) membershipFlag(node *devNode) string {
 func (c *devCluster) awaitLeader(ctx context.Context) (found bool) {
 	ctx, cancel := context.WithTimeout(ctx, devLeaderWait)
 	defer cancel()
-	for c.reportChanges(ctx); c.leader == ""; c.reportChanges(ctx) {
+	for c.reportChanges(ctx); c.leader == nil; c.reportChanges(ctx) {
 		select {
 		case <-time.After(devPollInterval):
 		case <-ctx.Done():
@@ -170,7 +171,7 @@ func (c *devCluster) find(ctx context.Context, name string) (*devNode, error) {
 		if !c.awaitLeader(ctx) {
 			return nil, errors.New("no node leads just now")
 		}
-		name = c.leader
+		return c.leader, nil
 	}
 	for _, node := range c.nodes {
 		if node.id == name {
@@ -205,9 +206,6 @@ func (c *devCluster) stopAll() {
 func (c *devCluster) noteExit(node *devNode) (news string, failed bool) {
 	state := node.process.ProcessState
 	node.process = nil
-	if c.leader == node.id {
-		c.leader = ""
-	}
 	log, _ := os.ReadFile(node.logFile())
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	if reason, ok := strings.CutPrefix(lines[len(lines)-1], errorPrefix); ok && state.Exited() {
@@ -224,6 +222,7 @@ func (n *devNode) logFile() string { return n.dir + ".log" }
 // reportChanges prints which nodes have begun to serve or to lead, and says
 // whether every running node has served.
 func (c *devCluster) reportChanges(ctx context.Context) (allServe bool) {
+	c.leader = nil
 	var running, serving int
 	for _, node := range c.nodes {
 		if node.process == nil {
@@ -243,24 +242,19 @@ func (c *devCluster) reportChanges(ctx context.Context) (allServe bool) {
 
 func (c *devCluster) reportNode(ctx context.Context, node *devNode, conn *client.Conn) error {
 	info, err := conn.Do(ctx, "INFO", "raft")
-	if err != nil {
-		return err
-	}
 	lines := strings.Fields(info.Text)
-	leads := slices.Contains(lines, "raft_role:leader")
-	if c.leader == node.id && !leads {
-		c.leader = ""
-	}
-	if !slices.Contains(lines, "raft_serving:1") {
-		return nil
+	if err != nil || !slices.Contains(lines, "raft_serving:1") {
+		return err
 	}
 	if !node.serving {
 		node.serving = true
 		fmt.Printf("%s serves\n", node.id)
 	}
-	if c.leader != node.id && leads {
-		c.leader = node.id
-		fmt.Printf("%s leads, pid %d\n", node.id, node.process.Process.Pid)
+	if slices.Contains(lines, "raft_role:leader") {
+		if c.reported != node.process {
+			fmt.Printf("%s leads, pid %d\n", node.id, node.process.Process.Pid)
+		}
+		c.leader, c.reported = node, node.process
 	}
 	return nil
 }

@@ -42,12 +42,6 @@ func (d *devRun) enter(line, response string) []string {
 	return d.AwaitOutput(response)
 }
 
-// awaitSuccession takes the two reports in either order: an election can be quicker than the news of a death.
-func (d *devRun) awaitSuccession(killed string) {
-	d.AwaitOutput(killed + " has stopped")
-	d.AwaitOutput(`(?s)` + killed + ` leads.*node\d leads`)
-}
-
 func (d *devRun) checkNodesAreGone() error {
 	for i := range d.nodes {
 		if !harness.NodePortsAreFree(d.port + i) {
@@ -81,7 +75,12 @@ func TestDevTour(t *testing.T) {
 	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	dev.awaitSuccession("node1")
+	dev.AwaitOutput("node1 has stopped") // an election can be quicker than the news of a death
+	dev.AwaitOutput(`(?s)node1 leads.*node\d leads`)
+	harness.Eventually(t, "node2 to find the new leader", func() error {
+		_, err := dev.nodes[1].Try("EXISTS", "visits")
+		return err
+	})
 	expectCount(t, dev.nodes[1], 4)
 	if named, err := dev.nodes[2].AskSentinel(); named != dev.nodes[1].Addr && named != dev.nodes[2].Addr {
 		t.Fatalf("without node1, Sentinel names %q, %v", named, err)
@@ -108,9 +107,11 @@ func TestDevTour(t *testing.T) {
 		_, err := dev.nodes[0].Try("RAFT", "TRANSFER", "node4")
 		return err
 	})
+	dev.AwaitOutput("node4 leads")
 	dev.nodes[0].Do("RAFT", "LEAVE", "node4")
 	dev.AwaitOutput("node4 has stopped: .*removed")
-	dev.awaitSuccession(dev.enter("kill leader", `(node[123]) has stopped \(signal: killed\)`)[1])
+	killed := dev.enter("kill leader", `(node[123]) has stopped \(signal: killed\)`)[1]
+	dev.AwaitOutput(`(?s)node4 leads.*` + killed + ` leads.*node\d leads`)
 }
 
 func TestDevNodesOutliveItsInputButNotIt(t *testing.T) {
