@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -9,6 +10,9 @@ import (
 	"holdfast/cluster/backup"
 	"holdfast/cluster/control"
 )
+
+var errBackupCrowded = errors.New("the backup was given up, since this node ran short of memory keeping what was changed meanwhile: " +
+	"take it over a faster link, while less is written, or from a node with more memory")
 
 // Backup returns this node's state, once that has every write that was
 // acknowledged before the call.
@@ -32,5 +36,8 @@ func (n *Node) Backup(ctx context.Context) (api.Backup, error) {
 		return nil, api.ErrLoading
 	}
 	header := backup.Header{Cluster: n.dir.Identity().Cluster, Time: time.UnixMicro(state.Now().WallUs())}
-	return func(to io.Writer) error { return backup.Write(to, header, state.Write) }, nil
+	return func(to *io.PipeWriter) error {
+		defer n.replica.WhenCrowded(func() { to.CloseWithError(errBackupCrowded) })()
+		return backup.Write(to, header, state.Write)
+	}, nil
 }

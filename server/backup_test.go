@@ -14,7 +14,7 @@ import (
 var firstPiece = strings.Repeat("x", backupPieceBytes)
 
 func (b *fakeBackend) Backup(context.Context) (api.Backup, error) {
-	return func(to io.Writer) error {
+	return func(to *io.PipeWriter) error {
 		_, err := io.WriteString(to, firstPiece+"rest")
 		return err
 	}, b.admin("backup")

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"context"
 	"runtime/metrics"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,11 @@ const (
 	holdShare  = 0.9
 	// maxHold lets entries through now and then, however slow the snapshot.
 	maxHold = time.Second
+
+	// A backup goes at its client's pace, so nothing waits for it: it is given up
+	// in a full heap, if that has grown by this share since it began.
+	backupShare         = 0.05
+	backupCheckInterval = 20 * time.Millisecond
 )
 
 // crowding is how a snapshot and the entries after it share a heap that is nearly full.
@@ -43,6 +49,19 @@ func (c *crowding) hold() {
 		case <-time.After(maxHold):
 		}
 	}
+}
+
+// watch calls giveUp if the heap fills before ctx ends.
+func (c *crowding) watch(ctx context.Context, giveUp func()) {
+	limit := max(holdShare, c.heapShare()+backupShare)
+	for tick := time.Tick(backupCheckInterval); c.heapShare() <= limit; {
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+	}
+	giveUp()
 }
 
 // heapShare returns how much of the runtime's memory limit the last collection found in use.

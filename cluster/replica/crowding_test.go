@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -43,5 +44,22 @@ func TestAMarkedStateIsKeptNoLongerThanNeeded(t *testing.T) {
 	l.forgetMarksIf(func() bool { return true })
 	if l.takeMarked(2) != nil {
 		t.Error("a state is kept though memory is short")
+	}
+}
+
+func TestABackupIsGivenUpOnlyInAFullHeapThatHasGrown(t *testing.T) {
+	for _, test := range []struct {
+		from, to float64
+		want     bool
+	}{{0.4, 0.85, false}, {0.4, 0.95, true}, {0.92, 0.95, false}, {0.92, 0.99, true}} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			share, givenUp := test.from, false
+			c := crowding{heapShare: func() (now float64) { now, share = share, test.to; return now }}
+			if c.watch(ctx, func() { givenUp = true }); givenUp != test.want {
+				t.Errorf("from %v to %v of the heap: given up: %t", test.from, test.to, givenUp)
+			}
+		})
 	}
 }

@@ -1,6 +1,10 @@
 package replica
 
-import "holdfast/fsm"
+import (
+	"context"
+
+	"holdfast/fsm"
+)
 
 // Freeze returns the present state, or nil if the replica is not available.
 func (r *Replica) Freeze() *fsm.Snapshot {
@@ -10,4 +14,11 @@ func (r *Replica) Freeze() *fsm.Snapshot {
 		return nil
 	}
 	return r.machine.Snapshot()
+}
+
+// WhenCrowded calls giveUp if a frozen state must go for want of memory, until stop is called.
+func (r *Replica) WhenCrowded(giveUp func()) (stop func()) {
+	ctx, stop := context.WithCancel(r.ctx)
+	go r.crowding.watch(ctx, giveUp)
+	return stop
 }

@@ -3,6 +3,7 @@ package replica
 import (
 	"context"
 	"io"
+	"math"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -33,7 +34,9 @@ func (s *snapshot) Persist(sink raft.SnapshotSink) error {
 		sink: sink, replayBytes: s.replayBytesSince, hurries: s.replica.crowding.hurries,
 		now: time.Now, sleep: time.Sleep, restedAt: began,
 	}
-	if err := s.state.Write(interruptible{ctx: s.replica.ctx, sink: paced}); err != nil {
+	state := s.state
+	s.state = nil // Raft keeps s while it syncs the file and trims the log
+	if err := state.Write(interruptible{ctx: s.replica.ctx, sink: paced}); err != nil {
 		return err
 	}
 	s.replica.Snapshots.AddSince(began)
@@ -81,6 +84,7 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	defer r.restoring.Store(false)
 	r.mu.Lock()
 	r.machine = nil
+	r.listeners.forgetBefore(math.MaxUint64)
 	r.audience.Skip()
 	r.mu.Unlock()
 

@@ -85,3 +85,26 @@ func TestMaxMemoryFollowsTheSmallestVoter(t *testing.T) {
 	first.Do("CONFIG", "SET", "maxmemory", "auto")
 	awaitMaxMemory(t, 300<<20, c.Awake()...)
 }
+
+func TestABackupGivesWayToWritesThatFillTheMemory(t *testing.T) {
+	t.Parallel()
+	const keys, valueBytes = 220, 256 << 10
+	node := harness.Start(t, 1, timing, "--memory", "128mb", "--maxmemory", "64mb").Nodes[0]
+	overwrite := func() {
+		for key := range keys {
+			node.Do("SET", strconv.Itoa(key), strings.Repeat("v", valueBytes))
+		}
+	}
+	overwrite()
+	backup := node.Dial()
+	if _, err := backup.Do(t.Context(), "RAFT", "BACKUP", "START"); err != nil {
+		t.Fatal(err)
+	}
+	overwrite()
+	harness.Eventually(t, "the backup to be given up", func() error {
+		if _, err := backup.Do(t.Context(), "RAFT", "BACKUP", "NEXT"); err == nil || !strings.Contains(err.Error(), "short of memory") {
+			return fmt.Errorf("the next piece gives %v", err) //nolint:errorlint // may be nil
+		}
+		return nil
+	})
+}
