@@ -62,16 +62,13 @@ func (n *Node) Transfer(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	old, err := m.awaitLeader(ctx, "")
-	if err != nil || old.ID == heir {
+	old, err := askLeader(ctx, m, control.HandOver, heir, api.ErrUncertain)
+	if err != nil || old == heir {
 		return err
 	}
-	if _, err := askLeader(ctx, m, control.HandOver, heir, api.ErrUncertain); err != nil {
-		return err
-	}
-	switch successor, err := m.awaitLeader(ctx, old.ID); {
+	switch successor, err := m.awaitLeader(ctx, old); {
 	case err != nil:
-		return fmt.Errorf("%s gave up leadership, and no other member has taken it", old.ID.Name())
+		return fmt.Errorf("%s gave up leadership, and no other member has taken it", old.Name())
 	case heir != "" && successor.ID != heir:
 		return fmt.Errorf("%s was elected instead of %s", successor.ID.Name(), name)
 	}

@@ -91,7 +91,8 @@ func (s service) Remove(id peer.ID, _ *control.None) error {
 	return s.reigning(func(r *leader.Reign) error { return r.Remove(id) })
 }
 
-func (s service) HandOver(to peer.ID, _ *control.None) error {
+func (s service) HandOver(to peer.ID, from *peer.ID) error {
+	*from = s.member.self.ID
 	return s.reigning(func(r *leader.Reign) error { return r.HandOver(to) })
 }
 

@@ -50,7 +50,7 @@ const (
 	Roster   Method[None, peer.Roster] = MemberService + ".Roster"
 	Admit    Method[Applicant, None]   = MemberService + ".Admit"
 	Remove   Method[peer.ID, None]     = MemberService + ".Remove"
-	HandOver Method[peer.ID, None]     = MemberService + ".HandOver" // to any voter, if the id is empty
+	HandOver Method[peer.ID, peer.ID]  = MemberService + ".HandOver" // to any voter, if the id is empty; returns who led
 	Tick     Method[None, uint64]      = MemberService + ".Tick"     // logs the time, and returns the entry's index
 	Mark     Method[None, uint64]      = MemberService + ".Mark"     // likewise, and members keep their state there for Digest
 )
@@ -60,7 +60,7 @@ const (
 const (
 	ErrNotLeading rpc.ServerError = "the node is not the leader"
 	ErrNameTaken  rpc.ServerError = "a running member already has that name: give the new node another --id"
-	ErrNoDigest   rpc.ServerError = "it is still catching up"
+	ErrNoDigest   rpc.ServerError = "it is still catching up, or short of memory"
 )
 
 // An Invitation is what a leader tells a node that it is about to add.

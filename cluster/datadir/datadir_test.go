@@ -41,7 +41,9 @@ func TestIdentityLastsAndBootsRise(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "data")
 	dir, err := Open(path, "alpha")
 	must(t, err)
-	must(t, dir.Update(func(id *Identity) { id.Founders, id.Contacts, id.Removed = []string{"a", "\xff"}, []string{"b:1"}, true }))
+	must(t, dir.Update(func(id *Identity) {
+		id.Founders, id.Contacts, id.Removed = []string{"a", "\xff"}, []string{"b:1"}, true
+	}))
 	dir.Identity().Founders[0] = "a copy"
 	want := Identity{Name: "alpha", Instance: dir.Identity().Instance, Boots: 2, Founders: []string{"a", "\xff"}, Contacts: []string{"b:1"}, Removed: true}
 	secret, err := dir.Secret()

@@ -62,8 +62,12 @@ func (r *Reign) chooseHeir(to peer.ID) (peer.Member, error) {
 		return int(r.Raft.MatchIndex(raft.ServerID(b.ID)) - r.Raft.MatchIndex(raft.ServerID(a.ID)))
 	})
 	var replaying []peer.Member // would keep every client waiting
-	for _, m := range candidates {
-		switch health, ok := r.Peers.Poll(r.ctx, []peer.Member{m}, r.ElectionTimeout)[m.ID]; {
+	for i, m := range candidates {
+		patience := r.ElectionTimeout
+		if i == len(candidates)-1 { // there is none to turn to instead
+			patience = r.Silence
+		}
+		switch health, ok := r.Peers.Poll(r.ctx, []peer.Member{m}, patience)[m.ID]; {
 		case !ok || health.Stalled || health.Stopping:
 		case health.Replaying:
 			replaying = append(replaying, m)
