@@ -133,3 +133,12 @@ func TestLimits(t *testing.T) {
 	}
 	expectLimit(set(table, "e", patterns...))
 }
+
+func TestOnlyASCIILettersOfAFirstArgumentMayDifferInCase(t *testing.T) {
+	u := mustSet(t, acl.Initial, "u", "allkeys", "+get|k\xff\u00e9").Find("u")
+	for key, want := range map[string]bool{"K\xff\u00e9": true, "k\xfe\u00e9": false, "k\xff\u00c9": false, "\u212a\xff\u00e9": false} {
+		if err := u.Check(core.Lookup([]byte("get")), []string{"get", key}); (err == nil) != want {
+			t.Errorf("GET %q gives %v", key, err)
+		}
+	}
+}

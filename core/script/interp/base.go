@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"holdfast/core/script/lua"
 )
@@ -239,6 +240,9 @@ func toNumber(c Call) {
 
 // parseUnsigned is C's strtoul, which saturates, and wraps a negative number.
 func parseUnsigned(text string, base int) (f float64, ok bool) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) { // ToLower makes letters of some
+		return 0, false
+	}
 	digits, negative := strings.CutPrefix(strings.ToLower(strings.Trim(text, " \t\n\v\f\r")), "-")
 	if !negative {
 		digits = strings.TrimPrefix(digits, "+")
