@@ -72,7 +72,7 @@ func (s *Server) ofUser(name []byte) (clientFilter, error) {
 	return func(c *conn) bool { return c.userName() == u.Name() }, nil
 }
 
-func isSubscriber(c *conn) bool { return c.profile.read().topics.any() }
+func isSubscriber(c *conn) bool { return c.profile.topics().any() }
 
 func from(addr []byte) clientFilter {
 	return func(c *conn) bool { return c.remoteAddr() == string(addr) }

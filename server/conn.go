@@ -202,7 +202,7 @@ func (c *conn) screen(info *command.Info, args [][]byte, resolveErr error) error
 
 // onlyListens reports whether the client is a subscriber that speaks RESP2.
 func (c *conn) onlyListens() bool {
-	return c.subscriber != nil && c.protocol == resp.RESP2 && c.profile.topics.any()
+	return c.subscriber != nil && c.protocol == resp.RESP2 && isSubscriber(c)
 }
 
 // resolve finds the command or subcommand that args call, and checks their number.

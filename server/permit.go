@@ -147,7 +147,7 @@ func (c *conn) enforceUser() {
 	if err == nil && u.Unrestricted() {
 		return
 	}
-	if in := c.profile.inbox.Load(); in != nil {
+	if in := c.profile.inbox.Load(); in != nil && c.sentinel == nil {
 		for kind := range api.TopicKind(topicKinds) {
 			if slices.ContainsFunc(in.names(kind), func(name string) bool { return !c.mayHear(kind, name) }) {
 				in.Lost()
@@ -169,11 +169,6 @@ func (c *conn) mayHear(kind api.TopicKind, name string) bool {
 type guardedInbox struct {
 	*inbox
 	of *conn
-}
-
-func (c *conn) guardInbox() api.Inbox {
-	c.profile.inbox.Store(c.inbox)
-	return guardedInbox{c.inbox, c}
 }
 
 // Changed checks last, so that either it or enforceUser sees both the subscription and the change.

@@ -24,7 +24,7 @@ type profile struct {
 	queued   atomic.Int64 // -1 outside a transaction
 
 	wait  atomic.Pointer[wait]  // nil unless it is blocked
-	inbox atomic.Pointer[inbox] // nil unless it has subscribed to the cluster's messages
+	inbox atomic.Pointer[inbox] // nil unless it has subscribed
 	user  atomic.Uint32         // a wire.UserID
 
 	pushes atomic.Pointer[pushQueue] // lets another connection redirect its invalidations here
@@ -36,7 +36,6 @@ type profile struct {
 // labels are the parts of a profile that seldom change.
 type labels struct {
 	name, library, libraryVersion string
-	topics                        topicCounts
 	monitor, noEvict, noTouch     bool
 	cache                         *tracking // nil unless it tracks keys
 }
@@ -51,6 +50,14 @@ func (p *profile) read() labels {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.labels
+}
+
+// topics counts each subscription from the moment at which its confirmation is queued.
+func (p *profile) topics() topicCounts {
+	if in := p.inbox.Load(); in != nil {
+		return in.counts()
+	}
+	return topicCounts{}
 }
 
 // publish brings the profile up to date.
@@ -76,9 +83,9 @@ func storeIfOther(figure *atomic.Int64, value int) {
 // appendProfile appends the connection's line of CLIENT LIST. Any goroutine may call it.
 func (c *conn) appendProfile(dst []byte) []byte {
 	p, l, now := &c.profile, c.profile.read(), c.server.uptime()
-	var flags string
+	topics, flags := p.topics(), ""
 	tracks, broken, broadcast := l.cache.flags()
-	for i, set := range []bool{l.monitor, l.topics.any(), p.queued.Load() >= 0, p.wait.Load() != nil, tracks, broken, broadcast, l.noEvict, l.noTouch} {
+	for i, set := range []bool{l.monitor, topics.any(), p.queued.Load() >= 0, p.wait.Load() != nil, tracks, broken, broadcast, l.noEvict, l.noTouch} {
 		if set {
 			flags += "OPxbtRBeT"[i : i+1]
 		}
@@ -90,7 +97,7 @@ func (c *conn) appendProfile(dst []byte) []byte {
 	return fmt.Appendf(dst,
 		"id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s\n",
 		c.id, c.remoteAddr(), c.localAddr(), l.name, (now-p.connected)/time.Second, (now-time.Duration(p.active.Load()))/time.Second,
-		cmp.Or(flags, "N"), p.db.Load(), l.topics[api.Channel], l.topics[api.Pattern], l.topics[api.Shard], p.queued.Load(),
+		cmp.Or(flags, "N"), p.db.Load(), topics[api.Channel], topics[api.Pattern], topics[api.Shard], p.queued.Load(),
 		last, c.userName(), l.cache.redirect(), p.protocol.Load(), l.library, l.libraryVersion)
 }
 

@@ -109,7 +109,7 @@ func (c *conn) newSubscriber() api.Subscriber {
 	if c.sentinel != nil {
 		return c.sentinel.NewSubscriber(c.inbox)
 	}
-	return c.server.backend.NewSubscriber(c.guardInbox())
+	return c.server.backend.NewSubscriber(guardedInbox{c.inbox, c})
 }
 
 // sendAwayIfStranded ends a connection that has been refused for want of a

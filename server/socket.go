@@ -138,6 +138,9 @@ func (s *socket) send(p []byte) error {
 	if len(p) == 0 {
 		return nil
 	}
+	if s.killed.Load() { // it may have lost the right to p, and is not closed yet
+		return net.ErrClosed
+	}
 	s.account.BeginTransfer()
 	n, err := s.conn.Write(p)
 	s.account.EndTransfer(n)

@@ -46,13 +46,13 @@ func unsubscribeFrom(kind api.TopicKind) handler {
 func (c *conn) changeTopics(change func() error) error {
 	if c.inbox == nil {
 		c.inbox = &inbox{pushes: c.pushQueue()}
+		c.profile.inbox.Store(c.inbox)
 	}
 	if c.write(); c.err != nil {
 		return nil
 	}
 	c.socket.startReadAhead() // shows whether more changes follow, for which the precedence is kept
 	err := change()
-	c.profile.change(func(l *labels) { l.topics = c.inbox.counts() })
 	c.write()
 	return err
 }
@@ -67,7 +67,6 @@ func (c *conn) leaveTopics() {
 	}
 	c.inbox, c.subscriber = nil, nil
 	c.profile.inbox.Store(nil)
-	c.profile.change(func(l *labels) { l.topics = topicCounts{} })
 }
 
 // checkSubscriberMay refuses, to a subscriber that speaks RESP2, the commands

@@ -64,19 +64,13 @@ func (t *tracking) send(news invalidation) {
 		}
 	case to.speaksRESP3():
 		to.sharedPushQueue().add(news)
-	case t.redirect() != 0 && to.isListening():
+	case t.redirect() != 0 && isSubscriber(to) && to.sentinel == nil:
 		news.asMessage = true
 		to.sharedPushQueue().add(news)
 	}
 }
 
 func (c *conn) speaksRESP3() bool { return resp.Protocol(c.profile.protocol.Load()) == resp.RESP3 }
-
-// isListening is isSubscriber from the moment at which the confirmation is queued.
-func (c *conn) isListening() bool {
-	in := c.profile.inbox.Load()
-	return in != nil && in.counts().any()
-}
 
 type invalidation struct {
 	key            string
