@@ -73,7 +73,11 @@ func (n *Node) introduction() control.Introduction {
 	if identity.Cluster == "" {
 		identity.Founders = n.formation.proposal
 	}
-	return control.Introduction{Self: n.self, Cluster: identity.Cluster, Founders: identity.Founders, Capacity: n.config.Capacity}
+	introduction := control.Introduction{Self: n.self, Cluster: identity.Cluster, Founders: identity.Founders, Capacity: n.config.Capacity}
+	if m := n.member.Load(); m != nil {
+		introduction.Contacts = m.contacts()
+	}
+	return introduction
 }
 
 // seeds returns the addresses that the flags give for other members.
@@ -152,7 +156,6 @@ func (n *Node) visitSeeds() (map[string]control.Introduction, error) {
 		case err == nil:
 			_ = gate.Close()
 			met[addr] = introduction
-		case errors.Is(err, peer.ErrRemoved): // the node is stopping
 		case errors.Is(err, peer.ErrWrongSecret):
 			strangers++
 			fallthrough

@@ -133,17 +133,6 @@ func (m *member) watchRoster() {
 	}
 }
 
-// seekMovedMembers visits the addresses in the flags while there is no leader.
-// If every member has moved, those are the only true ones, and a visit tells
-// each end where the other is.
-func (m *member) seekMovedMembers() {
-	for sleep(m.ctx, m.config.silence()/2) {
-		if _, known := m.leader(); !known {
-			_, _ = m.visitSeeds() // fails only for a node without a cluster
-		}
-	}
-}
-
 func (m *member) hear(health control.Health) {
 	m.followClock(health)
 	m.learnNaming(health.Service.Naming)

@@ -76,6 +76,7 @@ type Introduction struct {
 	// Founders is the first configuration of its cluster if it is a founder, or
 	// the one it is ready to found a cluster with.
 	Founders []string
+	Contacts []string // the peer addresses at which it reaches other members
 	Capacity core.Capacity
 }
 

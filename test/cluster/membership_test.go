@@ -230,3 +230,20 @@ func TestAJoinerRemovedBeforeItHasALogLearnsOfIt(t *testing.T) {
 	joiner.Launch()
 	expectRemoved(t, joiner)
 }
+
+func TestAMemberThatMovedFindsALeaderThatJoinedMeanwhile(t *testing.T) {
+	t.Parallel()
+	c := harness.Start(t, 3, timing)
+	leader := c.Leader()
+	mover := c.Except(leader)[0]
+	mover.Kill()
+	newcomer := c.Join(leader)
+	harness.Eventually(t, "the newcomer to get its vote, and lead", func() error {
+		_, err := leader.Try("RAFT", "TRANSFER", newcomer.ID)
+		return err
+	})
+	mover.PeerAddr = harness.Loopback(c.FirstPort + len(c.Nodes) + harness.PeerPortOffset)
+	mover.Flags = []string{timing, "--cluster-secret", harness.Secret, "--peer-listen", mover.PeerAddr}
+	harness.StartAll(mover)
+	c.AwaitVoters(c.Nodes...)
+}
