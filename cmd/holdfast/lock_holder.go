@@ -105,9 +105,12 @@ func (h *lockHolder) supervise(ctx context.Context, running *job.Job) (term leas
 	errLate := errors.New("this process was held up for too long to vouch for the lease")
 	term = h.lease.Term
 	go renew()
-	for {
+	var signals <-chan os.Signal
+	for begun := running.Begun(); ; {
 		select {
-		case caught := <-h.signals:
+		case <-begun:
+			begun, signals = nil, h.signals
+		case caught := <-signals:
 			h.interrupted = h.interrupted || caught == syscall.SIGINT
 			running.Signal(caught.(syscall.Signal))
 		case err := <-renewed:

@@ -29,7 +29,8 @@ func Gate(args []string) error {
 	if _, err := latch.Read(make([]byte, 1)); err != nil {
 		return errors.New("the lock's holder ended before the command began")
 	}
-	_ = latch.Close()
+	syscall.CloseOnExec(fd)
+	defer latch.Close()
 
 	err = syscall.Exec(path, args, os.Environ())
 	if errors.Is(err, syscall.ENOEXEC) { // a script without "#!", which shells and flock run too
@@ -44,21 +45,19 @@ func startGate(spec Spec, attributes *syscall.SysProcAttr) (pid int, latch *os.F
 	if err != nil {
 		return 0, nil, err
 	}
-	far, latch, err := os.Pipe()
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return 0, nil, err
 	}
-	defer far.Close()
-	// A duplicate is inherited under its own number, so it hides no file that is meant for the command.
-	inherited, err := syscall.Dup(int(far.Fd()))
-	if err == nil {
-		defer syscall.Close(inherited) //nolint:errcheck // nothing was written
-		args := append([]string{self, GateCommand, strconv.Itoa(inherited), spec.Path}, spec.Args...)
-		pid, err = syscall.ForkExec(self, args, &syscall.ProcAttr{Env: spec.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
-	}
+	// The far end is inherited under its own number, so it hides no file that is meant for the command.
+	near, far := ends[0], ends[1]
+	syscall.CloseOnExec(near)
+	defer syscall.Close(far)
+	args := append([]string{self, GateCommand, strconv.Itoa(far), spec.Path}, spec.Args...)
+	pid, err = syscall.ForkExec(self, args, &syscall.ProcAttr{Env: spec.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
 	if err != nil {
-		_ = latch.Close()
+		_ = syscall.Close(near)
 		return 0, nil, err
 	}
-	return pid, latch, nil
+	return pid, os.NewFile(uintptr(near), "latch"), nil
 }

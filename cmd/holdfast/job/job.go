@@ -34,6 +34,7 @@ type Job struct {
 	group    int // also the command's pid
 	watchdog *watchdog
 	terminal *terminal // nil if there is none
+	begun    chan struct{}
 	exited   chan struct{}
 	status   syscall.WaitStatus // set before exited closes
 }
@@ -47,7 +48,7 @@ func Start(spec Spec) (*Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the watchdog: %w", err)
 	}
-	j := &Job{watchdog: dog, terminal: openTerminal(), exited: make(chan struct{})}
+	j := &Job{watchdog: dog, terminal: openTerminal(), begun: make(chan struct{}), exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// Linux sends the signal for a parent's death when the forking thread ends.
@@ -65,21 +66,27 @@ func Start(spec Spec) (*Job, error) {
 }
 
 func (j *Job) fork(spec Spec) error {
-	attributes := &syscall.SysProcAttr{Setpgid: true}
+	attributes := groupAttributes()
 	if j.terminal != nil {
 		j.terminal.offer(attributes)
-	}
-	if !time.Now().Before(spec.Deadline) {
-		return errors.New("this process was held up until it was too late to start the command")
 	}
 	group, latch, err := startGate(spec, attributes)
 	if err != nil {
 		return fmt.Errorf("starting the command: %w", err)
 	}
-	defer latch.Close()
 	j.group = group
-	j.Extend(spec.Deadline)
+	if j.Extend(spec.Deadline); !time.Now().Before(spec.Deadline) {
+		_ = syscall.Kill(group, syscall.SIGKILL)
+		_, _ = syscall.Wait4(group, nil, 0, nil)
+		_ = latch.Close()
+		return errors.New("this process was held up until it was too late to start the command")
+	}
 	_, _ = latch.Write([]byte{1}) // if the gate has died, reap finds that
+	go func() {
+		_, _ = latch.Read(make([]byte, 1)) // the other end closes as the gate becomes the command
+		_ = latch.Close()
+		close(j.begun)
+	}()
 	return nil
 }
 
@@ -101,6 +108,9 @@ func (j *Job) reap() {
 		}
 	}
 }
+
+// Begun is closed once signals reach the command, rather than its gate.
+func (j *Job) Begun() <-chan struct{} { return j.begun }
 
 // Exited is closed when the command has ended. Its children may live on.
 func (j *Job) Exited() <-chan struct{} { return j.exited }

@@ -1,5 +1,9 @@
 package job
 
+import "syscall"
+
+func groupAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
 // dieWithParent leaves that to the watchdog.
 func dieWithParent() error { return nil }
 
