@@ -61,27 +61,29 @@ func (r *Reign) chooseHeir(to peer.ID) (peer.Member, error) {
 	slices.SortStableFunc(candidates, func(a, b peer.Member) int {
 		return int(r.Raft.MatchIndex(raft.ServerID(b.ID)) - r.Raft.MatchIndex(raft.ServerID(a.ID)))
 	})
-	var replaying []peer.Member // would keep every client waiting
-	for i, m := range candidates {
-		patience := r.ElectionTimeout
-		if i == len(candidates)-1 { // there is none to turn to instead
-			patience = r.Silence
+	for _, patience := range []time.Duration{r.ElectionTimeout, r.Silence} {
+		if heir, found := r.firstFit(candidates, patience); found {
+			return heir, nil
 		}
-		switch health, ok := r.Peers.Poll(r.ctx, []peer.Member{m}, patience)[m.ID]; {
-		case !ok || health.Stalled || health.Stopping:
-		case health.Replaying:
-			replaying = append(replaying, m)
-		default:
-			return m, nil
-		}
-	}
-	if len(replaying) > 0 {
-		return replaying[0], nil
 	}
 	if to != "" {
 		return peer.Member{}, fmt.Errorf("%s is not reachable, so it cannot lead", to.Name())
 	}
 	return peer.Member{}, errors.New("no other voter is reachable")
+}
+
+// firstFit takes a member that is replaying its log only if there is no other, since it would keep every client waiting.
+func (r *Reign) firstFit(candidates []peer.Member, patience time.Duration) (heir peer.Member, found bool) {
+	for _, m := range candidates {
+		switch health, ok := r.Peers.Poll(r.ctx, []peer.Member{m}, patience)[m.ID]; {
+		case !ok || health.Stalled || health.Stopping:
+		case !health.Replaying:
+			return m, true
+		case !found:
+			heir, found = m, true
+		}
+	}
+	return heir, found
 }
 
 func (r *Reign) awaitMatch(m peer.Member, index uint64, limit time.Duration) bool {
