@@ -50,12 +50,11 @@ func (s *Server) accept(listener net.Listener, as *sentinel.Sentinel) error {
 
 func (s *Server) admit(accepted net.Conn, as *sentinel.Sentinel) {
 	sock := newSocket(accepted, &s.stats)
-	c := s.register(sock)
+	c := s.register(sock, as)
 	if c == nil {
 		s.refuse(sock)
 		return
 	}
-	c.sentinel = as
 	go func() {
 		defer s.unregister(c)
 		c.serve()
@@ -63,7 +62,7 @@ func (s *Server) admit(accepted net.Conn, as *sentinel.Sentinel) {
 }
 
 // register returns nil if the server takes no more clients.
-func (s *Server) register(sock *socket) *conn {
+func (s *Server) register(sock *socket, as *sentinel.Sentinel) *conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.draining.Err() != nil || int64(len(s.conns)) >= s.maxClients.Load() {
@@ -71,6 +70,7 @@ func (s *Server) register(sock *socket) *conn {
 	}
 	s.lastID++
 	c := newConn(s, sock, s.lastID)
+	c.sentinel = as
 	s.conns[c.id] = c
 	s.stats.accepted.Add(1)
 	s.serving.Add(1)
