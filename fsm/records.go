@@ -15,7 +15,8 @@ import (
 // its body (4 bytes), and its body.
 const (
 	recordPrefixBytes = 12
-	streamBufferBytes = 256 << 10
+	// streamBufferBytes is also how much a paced writer does between two rests, while commands wait for its core.
+	streamBufferBytes = 64 << 10
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -19,7 +19,7 @@ var fileFormat = disk.Format{Magic: "holdfast snapshot", Version: disk.FormatVer
 
 const (
 	maxHeaderBytes = 256 << 10
-	bufferBytes    = 256 << 10
+	bufferBytes    = 64 << 10
 )
 
 type header struct {
