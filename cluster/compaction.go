@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"holdfast/cluster/beat"
 	"holdfast/cluster/hook"
 )
 
@@ -25,7 +26,7 @@ func (m *member) compactAsNeeded() {
 	}
 	// Members that differ here do not all write their snapshots at once.
 	slack := 1 + rand.Float64()/2 //nolint:gosec // needs no secrecy
-	for sleep(m.ctx, 4*m.pulse()) {
+	for sleep(m.ctx, beat.Until(m.config.ElectionTimeout)) {
 		progress := m.replica.Progress()
 		if float64(progress.LogBytes) < slack*minLogBytes || float64(progress.ReplayBytes()) < slack*float64(progress.MemoryBytes) {
 			continue

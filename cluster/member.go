@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"holdfast/cluster/beat"
 	"holdfast/cluster/clock"
 	"holdfast/cluster/control"
 	"holdfast/cluster/forward"
@@ -126,7 +127,7 @@ func (m *member) watchRoster() {
 		}
 		select {
 		case <-changed:
-		case <-time.After(2 * m.config.ElectionTimeout): // for a change that has not committed, or came in a snapshot
+		case <-time.After(beat.Until(2 * m.config.ElectionTimeout)): // for a change that has not committed, or came in a snapshot
 		case <-m.ctx.Done():
 			return
 		}

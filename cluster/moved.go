@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"holdfast/cluster/beat"
 	"holdfast/cluster/control"
 )
 
@@ -12,7 +13,7 @@ import (
 // end where the other is. If every member has moved, the flags have the only true
 // addresses. If this one has, it must be led to members that joined while it was away.
 func (m *member) seekMovedMembers() {
-	for sleep(m.ctx, m.config.silence()/2) {
+	for sleep(m.ctx, beat.Until(m.config.silence()/2)) {
 		if _, known := m.leader(); !known {
 			reached := m.contacts()
 			named := m.visitAll(append(m.seeds(), reached...))

@@ -18,6 +18,7 @@
 //	peer, control   links between nodes, and the calls made on them
 //	api       what the server knows of a node
 //	clock     cluster time
+//	beat      when periodic duties run
 //	histogram how long things took
 //	hook      where the fault suite reaches in
 package cluster

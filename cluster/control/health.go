@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"holdfast/cluster/beat"
 	"holdfast/cluster/peer"
 )
 
@@ -124,7 +125,7 @@ func (p *Peers) watch(ctx context.Context, c *contact) {
 			continue
 		}
 		log.note(p.config.Logger, m, err)
-		pause := p.config.Interval
+		pause := beat.Until(p.config.Interval)
 		if err != nil {
 			pause = p.config.RetryInterval
 		}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"holdfast/cluster/beat"
 )
 
 // A kind says what a frame's two numbers and body hold.
@@ -83,11 +85,9 @@ func (l *link) Read(p []byte) (int, error) {
 }
 
 func (l *link) keepAlive() {
-	ticker := time.NewTicker(l.silence / 4)
-	defer ticker.Stop()
 	for {
 		select {
-		case <-ticker.C:
+		case <-time.After(beat.Until(l.silence / 4)):
 			_ = l.send(frame{kind: kindKeepAlive}) // a failure closes the link
 		case <-l.ctx.Done():
 			return

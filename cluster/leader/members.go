@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"holdfast/cluster/beat"
 	"holdfast/cluster/control"
 	"holdfast/cluster/peer"
 )
@@ -127,7 +128,7 @@ func (r *Reign) remove(m peer.Member) error {
 
 func (r *Reign) keepTendingMembers() {
 	for !r.Over() {
-		changed, committed, pause := r.Raft.Changed(), r.Raft.CommitIndex(), 2*r.ElectionTimeout
+		changed, committed, pause := r.Raft.Changed(), r.Raft.CommitIndex(), beat.Until(2*r.ElectionTimeout)
 		if len(r.roster().Learners) > 0 {
 			changed, pause = nil, r.ElectionTimeout/5 // a join that is repeated must not put a promotion off
 		}

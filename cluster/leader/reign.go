@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"holdfast/cluster/beat"
 	"holdfast/cluster/clock"
 	"holdfast/cluster/control"
 	"holdfast/cluster/peer"
@@ -108,7 +109,7 @@ func (r *Reign) Log(op fsm.Op) (index uint64, err error) {
 }
 
 func (r *Reign) every(interval time.Duration, duty func()) {
-	for r.sleep(interval) == nil {
+	for r.sleep(beat.Until(interval)) == nil {
 		duty()
 	}
 }

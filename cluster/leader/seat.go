@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"holdfast/cluster/beat"
 	"holdfast/cluster/clock"
 	"holdfast/cluster/control"
 	"holdfast/cluster/peer"
@@ -62,14 +63,12 @@ func NewSeat(ctx context.Context, config Config) *Seat {
 
 // Run follows Raft's state until the Seat's context ends.
 func (s *Seat) Run() {
-	ticker := time.NewTicker(s.ElectionTimeout) // a hung disk announces nothing
-	defer ticker.Stop()
 	for {
 		changed := s.Raft.Changed()
 		s.update()
 		select {
 		case <-changed:
-		case <-ticker.C:
+		case <-time.After(beat.Until(s.ElectionTimeout)): // a hung disk announces nothing
 		case <-s.ctx.Done():
 			return
 		}
