@@ -35,7 +35,7 @@ type Network struct {
 	links    map[*link]struct{} // nil once closed
 }
 
-// Removals is how former members learn that they are.
+// Removals is how a member that was removed learns of it.
 type Removals struct {
 	// Has reports whether a member was removed. It is told so, and gets no link.
 	Has func(ID) bool

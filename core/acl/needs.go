@@ -61,7 +61,7 @@ func needOf(info *command.Info, args []string) need {
 
 func mentions(args []string, options ...string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
-		return slices.ContainsFunc(options, func(option string) bool { return len(arg) == len(option) && lowerASCII(arg) == option })
+		return slices.ContainsFunc(options, func(option string) bool { return spells(arg, option) })
 	})
 }
 

@@ -153,6 +153,10 @@ func (u *User) apply(rule string) error {
 	return u.applyKeyword(lowerASCII(rule))
 }
 
+// spells reports whether arg is lower, but for the case of ASCII letters. Comparing
+// lengths first spares copying a large value.
+func spells(arg, lower string) bool { return len(arg) == len(lower) && lowerASCII(arg) == lower }
+
 // lowerASCII leaves all other bytes as they are, and so the length too.
 func lowerASCII(s string) string {
 	b := []byte(s)

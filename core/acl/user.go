@@ -59,7 +59,7 @@ func (r commandRule) covers(name string) bool {
 
 func (r commandRule) namesFirstArgument(name string, args []string) bool {
 	parent, first, found := strings.Cut(r.name, "|")
-	return found && parent == name && len(args) > 1 && len(args[1]) == len(first) && lowerASCII(args[1]) == first
+	return found && parent == name && len(args) > 1 && spells(args[1], first)
 }
 
 type keyPattern struct {
