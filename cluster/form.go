@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -17,6 +16,7 @@ import (
 	"holdfast/cluster/control"
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/peer"
+	"holdfast/cluster/sleeplock"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 // formation is a node's way into a cluster. A data folder enters one once, and
 // for good.
 type formation struct {
-	mu       sync.Mutex
+	mu       sleeplock.Mutex
 	proposal []string      // the founders that it is ready to start with
 	enlisted chan struct{} // closed when it enters
 	reported map[string]string

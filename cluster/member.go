@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"holdfast/cluster/leader"
 	"holdfast/cluster/peer"
 	"holdfast/cluster/raftfix"
+	"holdfast/cluster/sleeplock"
 	"holdfast/fsm"
 	"holdfast/fsm/batch"
 )
@@ -31,7 +31,7 @@ type member struct {
 
 	servedBy   atomic.Pointer[peer.Member] // the leader with which it has a session
 	naming     naming
-	compacting sync.Mutex
+	compacting sleeplock.Mutex
 }
 
 func (n *Node) startMember() (*member, error) {
@@ -60,7 +60,7 @@ func (n *Node) startMember() (*member, error) {
 	m.seat = leader.NewSeat(n.ctx, leader.Config{
 		ClusterID: identity.Cluster, Raft: r, Replica: n.replica, Clock: &m.clock, Network: n.network, Peers: m.peers,
 		ElectionTimeout: n.config.ElectionTimeout, Silence: n.config.silence(), Logger: n.config.Logger,
-		Capacity: n.config.Capacity,
+		Capacity: n.config.Capacity, WallTime: n.config.Host.WallTime, Random: n.config.Host.Random,
 	})
 	n.network.Handle(peer.Control, serveCalls(control.MemberService, service{m}))
 	n.network.Handle(peer.Term, m.seat.ServeTerm)

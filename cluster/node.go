@@ -20,7 +20,7 @@
 //	clock     cluster time
 //	beat      when periodic duties run
 //	histogram how long things took
-//	hook      where the fault suite reaches in
+//	sleeplock the lock that may be held while waiting
 package cluster
 
 import (
@@ -28,7 +28,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -65,8 +64,9 @@ type Config struct {
 	InitialCluster map[string]string // the founders' peer addresses, by name
 	Join           []string          // peer addresses of members
 	Standby        bool
-	Secret         string // if empty, the folder's own, which is made if missing
+	Key            *peer.Key // if nil, that of the folder's own secret, which is made if missing
 
+	Host            Host
 	Capacity        core.Capacity // of this node
 	ElectionTimeout time.Duration
 	Logger          hclog.Logger
@@ -129,50 +129,56 @@ func Open(config Config) (*Node, error) {
 }
 
 func (n *Node) open() error {
-	listener, err := net.Listen("tcp", n.config.PeerListen)
+	listener, err := n.config.Host.Listen("tcp", n.config.PeerListen)
 	if err != nil {
 		return fmt.Errorf("cannot listen for peers: %w; choose another address with --peer-listen", err)
 	}
-	secret, err := n.openStorage()
-	if err == nil {
-		removed := func(id peer.ID) bool { return slices.Contains(n.replica.Removed(), string(id)) }
-		n.network, err = peer.New(listener, n.self, secret, peer.Removals{Has: removed, Told: n.noteRemoved})
-	}
+	key, err := n.openStorage()
 	if err != nil {
 		_ = listener.Close()
 		return err
 	}
+	n.network = peer.New(peer.Config{
+		Self: n.self, Key: key, Listener: listener, Dial: n.config.Host.Dial,
+		IsRemoved:   func(id peer.ID) bool { return slices.Contains(n.replica.Removed(), string(id)) },
+		ToldRemoved: n.noteRemoved,
+	})
 	n.opened = append(n.opened, n.network)
 	n.network.SetCluster(n.dir.Identity().Cluster)
 	n.network.Handle(peer.Gate, serveCalls(control.GateService, gate{n}))
 	return n.keepUsers()
 }
 
-func (n *Node) openStorage() (secret string, err error) {
-	if n.dir, err = datadir.Open(n.config.Dir, n.config.Name); err != nil {
-		return "", err
+func (n *Node) openStorage() (_ *peer.Key, err error) {
+	storage := n.config.Host.Storage
+	if n.dir, err = datadir.Open(storage.FS, n.config.Dir, n.config.Name); err != nil {
+		return nil, err
 	}
 	n.opened = append(n.opened, n.dir)
 	identity := n.dir.Identity()
 	n.self = peer.Member{ID: peer.NewID(identity.Name, identity.Instance), PeerAddr: n.config.PeerAdvertise, ClientAddr: n.config.ClientAddr}
 	n.audience.self = batch.Origin{Member: string(n.self.ID), Boot: identity.Boots}
 	if identity.Removed {
-		return "", ErrRemoved
+		return nil, ErrRemoved
 	}
 	if _, listed := n.config.InitialCluster[identity.Name]; !listed && len(n.config.InitialCluster) > 0 && identity.Cluster == "" {
-		return "", fmt.Errorf("--initial-cluster does not list this node, %s: check --id, or use --join to add a node later", identity.Name)
+		return nil, fmt.Errorf("--initial-cluster does not list this node, %s: check --id, or use --join to add a node later", identity.Name)
 	}
-	if n.log, err = logstore.Open(n.dir.Path(), logstore.Options{Logger: n.config.Logger, Fatal: n.stop}); err != nil {
-		return "", err
+	if n.log, err = logstore.Open(storage, n.dir.Path(), logstore.Options{Logger: n.config.Logger, Fatal: n.stop}); err != nil {
+		return nil, err
 	}
 	n.opened = append(n.opened, n.log)
-	if n.snapshots, err = snapshots.Open(n.dir.Path(), n.config.Logger); err != nil {
-		return "", err
+	if n.snapshots, err = snapshots.Open(storage.FS, n.dir.Path(), n.config.Logger); err != nil {
+		return nil, err
 	}
-	if n.config.Secret != "" {
-		return n.config.Secret, nil
+	if n.config.Key != nil {
+		return n.config.Key, nil
 	}
-	return n.dir.Secret()
+	secret, err := n.dir.Secret()
+	if err != nil {
+		return nil, err
+	}
+	return peer.NewKey(secret)
 }
 
 func (n *Node) run() error {

@@ -9,6 +9,7 @@ import (
 	"holdfast/cluster/control"
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/disk"
+	"holdfast/cluster/sleeplock"
 	"holdfast/core/acl"
 )
 
@@ -19,7 +20,7 @@ func (a *audience) LearnUsers(table *acl.Table) { a.node.users.Learn(table) }
 
 // savedUsers says how far the users in the data folder have come.
 type savedUsers struct {
-	mu      sync.Mutex // held while saving
+	mu      sleeplock.Mutex // held while saving
 	version uint64
 }
 

@@ -10,5 +10,6 @@ var first = time.Now()
 
 // Until returns how long it is to the next multiple of period, counted from the start of the process.
 func Until(period time.Duration) time.Duration {
-	return period - time.Since(first)%period
+	// A simulated clock may stand before the start of the process.
+	return period - (time.Since(first)%period+period)%period
 }

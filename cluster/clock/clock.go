@@ -12,8 +12,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"holdfast/cluster/hook"
 )
 
 // Tolerance is how far wall time may be off before it is corrected.
@@ -58,9 +56,6 @@ func (c *Clock) clamp(earliestUs, latestUs int64) {
 		c.baseUs, c.baseAt = min(max(now, earliestUs), latestUs), time.Now()
 	}
 }
-
-// WallUs returns this node's own wall clock.
-func WallUs() int64 { return hook.WallTime().UnixMicro() }
 
 // Doubt returns by how much a majority could be ahead, for all that is known of
 // the voters that were not heard. It needs a majority to have been.

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ import (
 	"syscall"
 
 	"holdfast/cluster/disk"
-	"holdfast/cluster/hook"
+	"holdfast/cluster/sleeplock"
 )
 
 // The names in a data folder.
@@ -37,10 +38,10 @@ const DefaultName = "n1"
 type Dir struct {
 	fs   disk.FS
 	path string
-	lock *os.File
+	lock io.Closer
 
-	updating sync.Mutex // held across the write, so that readers need not wait for a disk
-	closed   bool       // guarded by updating
+	updating sleeplock.Mutex // held across the write, so that readers need not wait for a disk
+	closed   bool            // guarded by updating
 
 	mu       sync.Mutex
 	identity Identity
@@ -48,23 +49,23 @@ type Dir struct {
 
 // Open locks the folder at path, making it if need be, and durably counts one
 // more boot. An empty name stands for the stored one, or "n1" in a new folder.
-func Open(path, name string) (*Dir, error) {
+func Open(fsys disk.FS, path, name string) (*Dir, error) {
 	if name != "" {
 		if err := CheckName(name); err != nil {
 			return nil, err
 		}
 	}
-	if err := disk.MakeDir(disk.OS{}, path); err != nil {
+	if err := disk.MakeDir(fsys, path); err != nil {
 		return nil, unusable(path, err)
 	}
-	lock, err := lockFolder(path)
+	lock, err := lockFolder(fsys, path)
 	if err != nil {
 		return nil, err
 	}
-	if err := settle(path); err != nil {
+	if err := settle(fsys, path); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	dir, err := boot(hook.FS(), path, name)
+	dir, err := boot(fsys, path, name)
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
@@ -72,21 +73,15 @@ func Open(path, name string) (*Dir, error) {
 	return dir, nil
 }
 
-// lockFolder locks the folder itself, which leaves no file in a foreign one.
-func lockFolder(path string) (*os.File, error) {
-	folder, err := os.Open(path)
-	if err != nil {
-		return nil, unusable(path, err)
-	}
-	err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if err == nil {
-		return folder, nil
-	}
-	_ = folder.Close()
+func lockFolder(fsys disk.FS, path string) (io.Closer, error) {
+	lock, err := fsys.Lock(path)
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, fmt.Errorf("data folder %s is in use by another process: stop that one, or give this node its own --dir", path)
 	}
-	return nil, unusable(path, err)
+	if err != nil {
+		return nil, unusable(path, err)
+	}
+	return lock, nil
 }
 
 func unusable(path string, cause error) error {
@@ -200,7 +195,5 @@ func (d *Dir) Close() error {
 		return nil
 	}
 	d.closed = true
-	// A child process between fork and exec shares the descriptor, and would
-	// keep the lock for a moment if it were only closed.
-	return errors.Join(syscall.Flock(int(d.lock.Fd()), syscall.LOCK_UN), d.lock.Close())
+	return d.lock.Close()
 }

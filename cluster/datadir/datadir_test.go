@@ -39,7 +39,7 @@ func wantRefusal(t *testing.T, err error, text string) {
 
 func TestIdentityLastsAndBootsRise(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "data")
-	dir, err := Open(path, "alpha")
+	dir, err := Open(disk.OS{}, path, "alpha")
 	must(t, err)
 	must(t, dir.Update(func(id *Identity) {
 		id.Founders, id.Contacts, id.Removed = []string{"a", "\xff"}, []string{"b:1"}, true
@@ -48,12 +48,12 @@ func TestIdentityLastsAndBootsRise(t *testing.T) {
 	want := Identity{Name: "alpha", Instance: dir.Identity().Instance, Boots: 2, Founders: []string{"a", "\xff"}, Contacts: []string{"b:1"}, Removed: true}
 	secret, err := dir.Secret()
 	must(t, err)
-	_, err = Open(path, "")
+	_, err = Open(disk.OS{}, path, "")
 	wantRefusal(t, err, "in use by another process")
 	must(t, dir.Close())
 	wantRefusal(t, dir.Update(func(*Identity) {}), "closed")
 
-	dir, err = Open(path, "")
+	dir, err = Open(disk.OS{}, path, "")
 	must(t, err)
 	defer dir.Close()
 	if got := dir.Identity(); !reflect.DeepEqual(got, want) {
@@ -74,7 +74,7 @@ func TestIdentityLastsAndBootsRise(t *testing.T) {
 func TestUnusedFoldersGetNewInstances(t *testing.T) {
 	instances := map[string]bool{}
 	for _, name := range []string{"lost+found", SecretFile, "identity.tmp", "cluster.secret.123.tmp"} {
-		dir, err := Open(folderWith(t, map[string]string{name: "x"}), "")
+		dir, err := Open(disk.OS{}, folderWith(t, map[string]string{name: "x"}), "")
 		must(t, err)
 		id := dir.Identity()
 		if id.Name != "n1" || id.Boots != 1 || instances[id.Instance] {
@@ -101,7 +101,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			path := folderWith(t, files)
 			for range 2 { // the second finds the lock free again
-				_, err := Open(path, "n1")
+				_, err := Open(disk.OS{}, path, "n1")
 				wantRefusal(t, err, want)
 			}
 			names, err := disk.OS{}.List(path)
@@ -117,7 +117,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 			}
 		})
 	}
-	_, err := Open(filepath.Join(folderWith(t, map[string]string{"file": ""}), "file"), "")
+	_, err := Open(disk.OS{}, filepath.Join(folderWith(t, map[string]string{"file": ""}), "file"), "")
 	wantRefusal(t, err, "not a directory")
 }
 

@@ -63,12 +63,12 @@ func CheckUnused(path string) error {
 }
 
 func openIdle(path string, check func(d *Dir, files []string) error) (*Dir, error) {
-	lock, err := lockFolder(path)
+	lock, err := lockFolder(disk.OS{}, path)
 	if err != nil {
 		return nil, err
 	}
 	dir := &Dir{fs: disk.OS{}, path: path, lock: lock}
-	files, err := finishReplacing(path)
+	files, err := finishReplacing(dir.fs, path)
 	if err == nil {
 		err = check(dir, files)
 	}
@@ -97,7 +97,7 @@ func (d *Dir) Replace(name string, fill Filler) (kept string, err error) {
 	if d.Identity().Cluster != "" {
 		kept = filepath.Join(d.path, replacedPrefix+identity.Instance)
 	}
-	_, err = finishReplacing(d.path)
+	_, err = finishReplacing(d.fs, d.path)
 	return kept, err
 }
 
@@ -127,8 +127,8 @@ func isUnfinished(file string) bool {
 }
 
 // settle prepares a locked folder for a boot.
-func settle(path string) error {
-	files, err := finishReplacing(path)
+func settle(fsys disk.FS, path string) error {
+	files, err := finishReplacing(fsys, path)
 	if slices.ContainsFunc(files, isUnfinished) && !slices.Contains(files, IdentityFile) {
 		// An empty cluster in its place would give out the old tokens again.
 		return fmt.Errorf("a restore into %s was interrupted: run it again", path)
@@ -137,13 +137,13 @@ func settle(path string) error {
 }
 
 // finishReplacing completes a Replace that was decided, and lists the folder.
-func finishReplacing(path string) ([]string, error) {
-	files, err := disk.OS{}.List(path)
+func finishReplacing(fsys disk.FS, path string) ([]string, error) {
+	files, err := fsys.List(path)
 	for _, file := range files {
 		instance, incoming := strings.CutPrefix(file, incomingPrefix)
 		if incoming && len(instance) == 2*instanceBytes && err == nil {
 			if err = moveIn(path, instance); err == nil {
-				return finishReplacing(path)
+				return finishReplacing(fsys, path)
 			}
 		}
 	}

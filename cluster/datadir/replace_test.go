@@ -37,7 +37,7 @@ func usedFolder(t *testing.T) string {
 
 func wantFolder(t *testing.T, path, want string) {
 	t.Helper()
-	dir, err := Open(path, "n7")
+	dir, err := Open(disk.OS{}, path, "n7")
 	must(t, err)
 	defer dir.Close()
 	for _, file := range storeFiles {
@@ -92,7 +92,7 @@ func TestAnInterruptedRestoreIsNoEmptyFolder(t *testing.T) {
 	path := t.TempDir()
 	leftover := filepath.Join(path, incomingPrefix+"0123456789abcdef"+disk.TempSuffix)
 	must(t, os.Mkdir(leftover, 0o700))
-	_, err := Open(path, "")
+	_, err := Open(disk.OS{}, path, "")
 	wantRefusal(t, err, "interrupted")
 
 	dir, err := OpenUnused(path)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestUsersBelongToOneInstance(t *testing.T) {
-	dir, err := Open(t.TempDir(), "")
+	dir, err := Open(disk.OS{}, t.TempDir(), "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -37,6 +37,9 @@ type FS interface {
 	List(dir string) ([]string, error)
 	// SyncDir makes the names in a folder durable.
 	SyncDir(dir string) error
+	// Lock keeps other processes from locking a folder, until the result is closed
+	// or this one ends. Its error matches [syscall.EWOULDBLOCK] if another has it.
+	Lock(dir string) (io.Closer, error)
 }
 
 // File is an open file.

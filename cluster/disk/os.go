@@ -2,7 +2,9 @@ package disk
 
 import (
 	"errors"
+	"io"
 	"os"
+	"syscall"
 )
 
 // OS is the operating system's [FS].
@@ -40,6 +42,27 @@ func (OS) SyncDir(dir string) error {
 		return err
 	}
 	return errors.Join(file.Sync(), file.Close())
+}
+
+// Lock implements [FS]. It locks the folder itself, which leaves no file in a foreign one.
+func (OS) Lock(dir string) (io.Closer, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = folder.Close()
+		return nil, err
+	}
+	return folderLock{folder}, nil
+}
+
+type folderLock struct{ folder *os.File }
+
+// Close unlocks first: a child process between fork and exec shares the
+// descriptor, and would keep the lock for a moment.
+func (l folderLock) Close() error {
+	return errors.Join(syscall.Flock(int(l.folder.Fd()), syscall.LOCK_UN), l.folder.Close())
 }
 
 // osFile takes Sync from os.File except on Linux. On macOS that is

@@ -2,8 +2,6 @@ package leader
 
 import (
 	"context"
-	"math/rand/v2"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -13,6 +11,7 @@ import (
 	"holdfast/cluster/control"
 	"holdfast/cluster/peer"
 	"holdfast/cluster/raftfix"
+	"holdfast/cluster/sleeplock"
 	"holdfast/fsm"
 )
 
@@ -27,8 +26,8 @@ type Reign struct {
 
 	servingSince time.Time
 
-	proposing sync.RWMutex // held exclusively while leadership is handed over
-	changing  sync.Mutex   // held during a change of membership
+	proposing sleeplock.Mutex // held exclusively while leadership is handed over
+	changing  sleeplock.Mutex // held during a change of membership
 	terms     termCheck
 
 	// These are under Seat.sessionsMu.
@@ -79,7 +78,7 @@ func (r *Reign) propose(entry fsm.Entry) raft.ApplyFuture {
 }
 
 func (r *Reign) proposeUnguarded(entry fsm.Entry) raft.ApplyFuture {
-	entry.ElapsedUs, entry.Seed = r.Clock.Now(), rand.Uint64() //nolint:gosec // SPOP needs no secrecy
+	entry.ElapsedUs, entry.Seed = r.Clock.Now(), r.Random()
 	return r.Raft.Apply(entry.Encode(), 0)
 }
 

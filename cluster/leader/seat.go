@@ -20,6 +20,7 @@ import (
 	"holdfast/cluster/peer"
 	"holdfast/cluster/raftfix"
 	"holdfast/cluster/replica"
+	"holdfast/cluster/sleeplock"
 	"holdfast/core"
 )
 
@@ -29,6 +30,8 @@ type Config struct {
 	Raft            *raftfix.Raft
 	Replica         *replica.Replica
 	Clock           *clock.Clock
+	WallTime        func() time.Time
+	Random          func() uint64
 	Network         *peer.Network
 	Peers           *control.Peers
 	ElectionTimeout time.Duration
@@ -51,14 +54,14 @@ type Seat struct {
 	current *Reign
 	// turns makes one member's batches enter the log one after the other, even
 	// across sessions and reigns: a stray part would discard the batch it cuts into.
-	turns map[peer.ID]*sync.Mutex
+	turns map[peer.ID]*sleeplock.Mutex
 	// largeTurn does the same for all large batches, whose parts every node keeps until the last.
-	largeTurn sync.Mutex
+	largeTurn sleeplock.Mutex
 }
 
 // NewSeat returns a Seat whose reigns end with ctx at the latest.
 func NewSeat(ctx context.Context, config Config) *Seat {
-	return &Seat{Config: config, ctx: ctx, self: config.Network.Self(), turns: map[peer.ID]*sync.Mutex{}}
+	return &Seat{Config: config, ctx: ctx, self: config.Network.Self(), turns: map[peer.ID]*sleeplock.Mutex{}}
 }
 
 // Run follows Raft's state until the Seat's context ends.
@@ -120,11 +123,11 @@ func (s *Seat) update() *Reign {
 	return s.current
 }
 
-func (s *Seat) turn(id peer.ID) *sync.Mutex {
+func (s *Seat) turn(id peer.ID) *sleeplock.Mutex {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.turns[id] == nil {
-		s.turns[id] = new(sync.Mutex)
+		s.turns[id] = new(sleeplock.Mutex)
 	}
 	return s.turns[id]
 }

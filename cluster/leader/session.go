@@ -2,14 +2,13 @@ package leader
 
 import (
 	"context"
-	"math/rand/v2"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
 
 	"holdfast/cluster/control"
 	"holdfast/cluster/peer"
+	"holdfast/cluster/sleeplock"
 	"holdfast/fsm"
 	"holdfast/fsm/batch"
 )
@@ -23,7 +22,7 @@ const partsInFlight = 4
 type Session struct {
 	reign  *Reign
 	origin batch.Origin
-	turn   *sync.Mutex
+	turn   *sleeplock.Mutex
 	ctx    context.Context
 	cancel context.CancelFunc
 	reader fsm.Reader
@@ -141,7 +140,7 @@ func (s *Session) read(originTerm uint64, runs []byte) (results []byte, err erro
 
 func (s *Session) readAsOf(elapsedUs int64, runs []byte) (results []byte, ok bool, err error) {
 	err = s.reign.Replica.View(func(m *fsm.Machine) (err error) {
-		results, ok, err = s.reader.Read(m, runs, elapsedUs, rand.Uint64()) //nolint:gosec // SRANDMEMBER needs no secrecy
+		results, ok, err = s.reader.Read(m, runs, elapsedUs, s.reign.Random())
 		return err
 	})
 	return results, ok, err

@@ -76,7 +76,7 @@ func (r *Reign) correctWallTime(tolerance time.Duration) error {
 	for _, voter := range roster.Voters {
 		health := r.Peers.Health(voter.ID)
 		if voter.ID == r.self.ID {
-			health = control.Health{Report: control.Report{WallUs: clock.WallUs()}, HeardAt: time.Now()}
+			health = control.Health{Report: control.Report{WallUs: r.WallTime().UnixMicro()}, HeardAt: time.Now()}
 		}
 		if health.WallUs == 0 || time.Since(health.HeardAt) > r.Silence {
 			continue

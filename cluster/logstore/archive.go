@@ -9,13 +9,12 @@ import (
 	"github.com/hashicorp/raft"
 
 	"holdfast/cluster/disk"
-	"holdfast/cluster/hook"
 	"holdfast/core/wire"
 )
 
-// boltDB is what the store needs of raft-boltdb. Each call is one atomic,
+// Bolt is what the store needs of raft-boltdb. Each call is one atomic,
 // durable transaction.
-type boltDB interface {
+type Bolt interface {
 	FirstIndex() (uint64, error)
 	GetLog(index uint64, into *raft.Log) error
 	StoreLogs(entries []*raft.Log) error
@@ -27,7 +26,7 @@ type boltDB interface {
 // checksum at the front of its Extensions, and a panic is a report of damage.
 type archive struct {
 	path string
-	db   boltDB
+	db   Bolt
 }
 
 // guard runs a use of the Bolt file at path. bbolt trusts its pages: a damaged
@@ -60,12 +59,7 @@ func (a archive) write(entries []raft.Log, at *checkpoint) error {
 		entry.Extensions = append(wire.AppendWord(nil, entryChecksum(entry)), entry.Extensions...)
 		batch[i] = entry
 	}
-	return a.update(func() error {
-		if err := hook.BeforeMove(a.path); err != nil {
-			return err
-		}
-		return a.db.StoreLogs(batch)
-	})
+	return a.update(func() error { return a.db.StoreLogs(batch) })
 }
 
 // sweep deletes the lowest entries below floor, at most limit of them, and
@@ -77,9 +71,6 @@ func (a archive) sweep(floor, limit uint64) (found bool, err error) {
 			return err
 		}
 		found = true
-		if err := hook.BeforeSweep(a.path); err != nil {
-			return err
-		}
 		if err := a.db.DeleteRange(first, first+min(limit, floor-first)-1); err != nil {
 			return err
 		}

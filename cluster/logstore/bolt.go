@@ -20,10 +20,10 @@ import (
 const boltLockTimeout = time.Second
 
 // openBolt opens the Bolt file at path, making it if it is missing.
-func openBolt(path string) (boltDB, error) { return openBoltAs(path, false) }
+func openBolt(path string) (Bolt, error) { return openBoltAs(path, false) }
 
-func openBoltAs(path string, readOnly bool) (boltDB, error) {
-	var db boltDB
+func openBoltAs(path string, readOnly bool) (Bolt, error) {
+	var db Bolt
 	err := guard(path, func() (err error) {
 		if err = checkBolt(path); err != nil {
 			return err

@@ -12,11 +12,11 @@ import (
 
 func TestBoltNeitherWaitsOnALockNorWritesItsFreelist(t *testing.T) {
 	dir, options := t.TempDir(), Options{Logger: hclog.NewNullLogger(), Fatal: func(error) {}}
-	store, err := Open(dir, options)
+	store, err := Open(RealStorage(), dir, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(dir, options); err == nil {
+	if _, err := Open(RealStorage(), dir, options); err == nil {
 		t.Error("a locked store was opened again")
 	}
 	if err := store.StoreLog(&raft.Log{Index: 1, Term: 1}); err != nil {

@@ -70,7 +70,7 @@ func TestEveryFlippedBitOfAStoredValueIsRefused(t *testing.T) {
 	for bit := 8; bit < len(image)*8; bit++ { // the first byte is the model's own
 		flipped := d.Killed()
 		flipped.FlipBit(s.archive.path, bit)
-		if _, err := openModelBolt(flipped, s.archive.path); err != nil {
+		if _, err := simdisk.OpenBolt(flipped, s.archive.path); err != nil {
 			continue
 		}
 		if refused, err := refusesOrHolds(testDir, simulated(flipped), want); !refused {

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"testing"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"holdfast/cluster/disk"
 	"holdfast/cluster/disk/simdisk"
 )
 
@@ -47,7 +45,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 // small has real files, and limits that a few entries reach.
 func small() environment {
-	env := production()
+	env := RealStorage().environment()
 	env.journalBytes, env.moveAtBytes = testJournalBytes, testJournalBytes/4
 	env.recentBytes, env.sweepEntries, env.idleAfter = 1000, 3, time.Millisecond
 	return env
@@ -56,69 +54,9 @@ func small() environment {
 func simulated(d *simdisk.Disk) environment {
 	env := small()
 	env.fs = d
-	env.openBolt = func(path string) (boltDB, error) { return openModelBolt(d, path) }
+	env.openBolt = func(path string) (Bolt, error) { return simdisk.OpenBolt(d, path) }
 	return env
 }
-
-// modelBolt stands for Bolt on a simulated disk: a transaction replaces the file atomically.
-type modelBolt struct {
-	fs      disk.FS
-	path    string
-	entries map[uint64]raft.Log
-}
-
-func openModelBolt(fsys disk.FS, path string) (boltDB, error) {
-	m := &modelBolt{fs: fsys, path: path, entries: map[uint64]raft.Log{}}
-	data, err := disk.ReadFile(fsys, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return m, nil
-	}
-	stored, err := decodeChange(data)
-	for _, entry := range stored.entries {
-		m.entries[entry.Index] = *entry
-	}
-	return m, err
-}
-
-func (m *modelBolt) commit(entries map[uint64]raft.Log) error {
-	all := change{kind: storeEntries}
-	for _, index := range slices.Sorted(maps.Keys(entries)) {
-		all.entries = append(all.entries, new(entries[index]))
-	}
-	if err := disk.WriteFile(m.fs, m.path, all.encode(nil)); err != nil {
-		return err
-	}
-	m.entries = entries
-	return nil
-}
-
-func (m *modelBolt) FirstIndex() (uint64, error) {
-	return slices.Min(slices.Collect(maps.Keys(m.entries))), nil
-}
-
-func (m *modelBolt) GetLog(index uint64, into *raft.Log) error {
-	var ok bool
-	if *into, ok = m.entries[index]; !ok {
-		return raft.ErrLogNotFound
-	}
-	return nil
-}
-
-func (m *modelBolt) StoreLogs(entries []*raft.Log) error {
-	next := maps.Clone(m.entries)
-	for _, entry := range entries {
-		next[entry.Index] = *entry
-	}
-	return m.commit(next)
-}
-
-func (m *modelBolt) DeleteRange(first, last uint64) error {
-	next := maps.Clone(m.entries)
-	maps.DeleteFunc(next, func(index uint64, _ raft.Log) bool { return first <= index && index <= last })
-	return m.commit(next)
-}
-
-func (m *modelBolt) Close() error { return nil }
 
 // makeEntries returns entries whose every field depends on index and term.
 func makeEntries(first, last, term uint64, dataBytes int) []*raft.Log {

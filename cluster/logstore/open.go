@@ -11,7 +11,6 @@ import (
 
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/disk"
-	"holdfast/cluster/hook"
 	"holdfast/cluster/logstore/journal"
 )
 
@@ -27,7 +26,7 @@ type Options struct {
 // environment is what tests replace.
 type environment struct {
 	fs       disk.FS
-	openBolt func(path string) (boltDB, error)
+	openBolt func(path string) (Bolt, error)
 	readOnly bool
 
 	journalBytes int64         // of a new journal
@@ -37,21 +36,31 @@ type environment struct {
 	idleAfter    time.Duration // without a write, and the journal is drained
 }
 
-func production() environment {
+// Storage is where a store keeps its files.
+type Storage struct {
+	FS           disk.FS
+	OpenBolt     func(path string) (Bolt, error) // makes the file if it is missing
+	JournalBytes int64                           // of a new journal
+}
+
+// RealStorage returns the operating system's.
+func RealStorage() Storage { return Storage{FS: disk.OS{}, OpenBolt: openBolt, JournalBytes: 16 << 20} }
+
+func (s Storage) environment() environment {
 	return environment{
-		fs:           hook.FS(),
-		openBolt:     openBolt,
-		journalBytes: 16 << 20 / hook.JournalDivisor,
-		moveAtBytes:  4 << 20 / hook.JournalDivisor,
-		recentBytes:  8 << 20 / hook.JournalDivisor,
+		fs:           s.FS,
+		openBolt:     s.OpenBolt,
+		journalBytes: s.JournalBytes,
+		moveAtBytes:  s.JournalBytes / 4,
+		recentBytes:  int(s.JournalBytes / 2),
 		sweepEntries: 4096,
 		idleAfter:    250 * time.Millisecond,
 	}
 }
 
 // Open opens the store in the data folder dir, making its files if both are missing.
-func Open(dir string, options Options) (*Store, error) {
-	s, err := load(dir, options, production())
+func Open(storage Storage, dir string, options Options) (*Store, error) {
+	s, err := load(dir, options, storage.environment())
 	if err != nil {
 		return nil, err
 	}

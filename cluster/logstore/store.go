@@ -12,6 +12,7 @@ import (
 	"holdfast/cluster/disk"
 	"holdfast/cluster/histogram"
 	"holdfast/cluster/logstore/journal"
+	"holdfast/cluster/sleeplock"
 )
 
 // ErrClosed is returned by a store that has been closed.
@@ -29,7 +30,7 @@ type Store struct {
 	archive     archive
 
 	// writing is held for the whole of a write, and is taken before mu.
-	writing sync.Mutex
+	writing sleeplock.Mutex
 	payload []byte // reused
 
 	// mu is never held across a disk operation.

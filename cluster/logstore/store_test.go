@@ -31,7 +31,7 @@ func isDrained(s *Store) bool {
 
 // hookedBolt calls hooks, if they are set, before it passes a call on.
 type hookedBolt struct {
-	boltDB
+	Bolt
 	beforeWrite func() error
 	beforeRead  func()
 }
@@ -42,28 +42,28 @@ func (h *hookedBolt) StoreLogs(entries []*raft.Log) error {
 			return err
 		}
 	}
-	return h.boltDB.StoreLogs(entries)
+	return h.Bolt.StoreLogs(entries)
 }
 
 func (h *hookedBolt) GetLog(index uint64, into *raft.Log) error {
 	if h.beforeRead != nil {
 		h.beforeRead()
 	}
-	return h.boltDB.GetLog(index, into)
+	return h.Bolt.GetLog(index, into)
 }
 
 func loadHooked(t *testing.T, options Options) (*Store, *hookedBolt) {
 	t.Helper()
 	s, err := load(testDir, options, simulated(simdisk.New()))
 	must(t, err)
-	hooks := &hookedBolt{boltDB: s.archive.db}
+	hooks := &hookedBolt{Bolt: s.archive.db}
 	s.archive.db = hooks
 	return s, hooks
 }
 
 func TestRealFilesWithProductionLimits(t *testing.T) {
 	dir := t.TempDir()
-	s, err := Open(dir, Options{})
+	s, err := Open(RealStorage(), dir, Options{})
 	must(t, err)
 	want := newTwin()
 	for _, c := range []change{stores(1, 40, 1, 512<<10) /* more than the journal */, deletes(1, 3), sets("vote", "")} {
@@ -85,7 +85,7 @@ func TestRealFilesWithProductionLimits(t *testing.T) {
 		t.Errorf("a write after Close: %v", err)
 	}
 
-	s = start(t, dir, Options{}, production())
+	s = start(t, dir, Options{}, RealStorage().environment())
 	must(t, holds(s, want))
 	if number, err := s.GetUint64([]byte("number")); number != 7 || err != nil {
 		t.Errorf("GetUint64 = %d, %v", number, err)
@@ -239,7 +239,7 @@ func TestConcurrentUseOfRealBolt(t *testing.T) {
 func BenchmarkAppend(b *testing.B) {
 	for _, dataBytes := range []int{128, 4000, 64 << 10} {
 		b.Run(fmt.Sprint(dataBytes, "B"), func(b *testing.B) {
-			s, err := Open(b.TempDir(), Options{})
+			s, err := Open(RealStorage(), b.TempDir(), Options{})
 			must(b, err)
 			defer s.Close()
 			entries := []*raft.Log{{Term: 1, Data: make([]byte, dataBytes)}}

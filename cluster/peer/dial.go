@@ -8,9 +8,10 @@ import (
 	"net"
 	"slices"
 	"time"
-
-	"holdfast/cluster/hook"
 )
+
+// ConnectTimeout is how long a dial waits for a host that is silent.
+const ConnectTimeout = time.Second
 
 // A route is where a member may be found besides its recorded address. That
 // address can only be changed through the log, which a cluster whose members
@@ -22,7 +23,7 @@ type route struct {
 
 // Dial opens a link to a member, which may be this node.
 func (n *Network) Dial(ctx context.Context, to Member, channel Channel) (net.Conn, error) {
-	if to.ID == n.self.ID {
+	if to.ID == n.config.Self.ID {
 		return n.dialSelf(channel)
 	}
 	n.mu.Lock()
@@ -92,16 +93,17 @@ func (n *Network) WorkingAddr(id ID) string {
 }
 
 func (n *Network) dial(ctx context.Context, addr string, to ID, channel Channel) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: handshakeTimeout / 3}
-	raw, err := hook.Dial(ctx, &dialer, addr)
+	connecting, cancel := context.WithTimeout(ctx, ConnectTimeout)
+	defer cancel()
+	raw, err := n.config.Dial(connecting, "tcp", addr)
 	if err != nil {
 		return nil, err
 	}
 	n.mu.Lock()
-	greeting := hello{Version: protocolVersion, Channel: channel, Cluster: n.cluster, From: n.self, To: to}
+	greeting := hello{Version: protocolVersion, Channel: channel, Cluster: n.cluster, From: n.config.Self, To: to}
 	n.mu.Unlock()
 
-	conn := tls.Client(raw, n.tls)
+	conn := tls.Client(raw, n.config.Key.tls)
 	var answer welcome
 	err = within(ctx, raw, func() (err error) {
 		if err = send(conn, greeting); err != nil {
@@ -113,7 +115,7 @@ func (n *Network) dial(ctx context.Context, addr string, to ID, channel Channel)
 		return err
 	})
 	if errors.Is(err, ErrRemoved) {
-		n.removals.Told()
+		n.config.ToldRemoved()
 	}
 	if err != nil {
 		return nil, err
@@ -140,6 +142,6 @@ func (n *Network) dialSelf(channel Channel) (net.Conn, error) {
 		return nil, ErrNotReady
 	}
 	near, far := net.Pipe()
-	go handler(far, n.self.ID)
-	return n.track(near, near, n.self.ID)
+	go handler(far, n.config.Self.ID)
+	return n.track(near, near, n.config.Self.ID)
 }

@@ -21,12 +21,25 @@ const handshakeTimeout = 3 * time.Second
 // A Handler serves an accepted link, and closes it when it is done.
 type Handler func(conn net.Conn, from ID)
 
+// A Dialer is [net.Dialer.DialContext].
+type Dialer func(ctx context.Context, network, addr string) (net.Conn, error)
+
+// Config sets up a Network.
+type Config struct {
+	Self     Member
+	Key      *Key
+	Listener net.Listener // closed with the Network
+	Dial     Dialer
+
+	// IsRemoved reports whether a member was removed. It is told so, and gets no link.
+	IsRemoved func(ID) bool
+	// ToldRemoved is called when a member says so of this node.
+	ToldRemoved func()
+}
+
 // A Network is one node's end of all its links.
 type Network struct {
-	self     Member
-	removals Removals
-	tls      *tls.Config
-	listener net.Listener
+	config Config
 
 	mu       sync.Mutex
 	cluster  string // empty until the node belongs to one
@@ -35,30 +48,15 @@ type Network struct {
 	links    map[*link]struct{} // nil once closed
 }
 
-// Removals is how a member that was removed learns of it.
-type Removals struct {
-	// Has reports whether a member was removed. It is told so, and gets no link.
-	Has func(ID) bool
-	// Told is called when a member says so of this node.
-	Told func()
-}
-
-// New serves links on listener, which it then owns.
-func New(listener net.Listener, self Member, secret string, removals Removals) (*Network, error) {
-	config, err := tlsFromSecret(secret)
-	if err != nil {
-		return nil, err
-	}
-	n := &Network{
-		self: self, removals: removals, tls: config, listener: listener,
-		handlers: map[Channel]Handler{}, routes: map[ID]route{}, links: map[*link]struct{}{},
-	}
+// New starts to serve links.
+func New(config Config) *Network {
+	n := &Network{config: config, handlers: map[Channel]Handler{}, routes: map[ID]route{}, links: map[*link]struct{}{}}
 	go n.acceptAll()
-	return n, nil
+	return n
 }
 
 // Self returns this node as it announces itself.
-func (n *Network) Self() Member { return n.self }
+func (n *Network) Self() Member { return n.config.Self }
 
 // SetCluster says which cluster the node belongs to.
 func (n *Network) SetCluster(id string) {
@@ -95,12 +93,12 @@ func (n *Network) Close() error {
 		_ = l.raw.Close()
 	}
 	n.links = nil
-	return n.listener.Close()
+	return n.config.Listener.Close()
 }
 
 func (n *Network) acceptAll() {
 	for {
-		conn, err := n.listener.Accept()
+		conn, err := n.config.Listener.Accept()
 		switch {
 		case err == nil:
 			go n.accept(conn)
@@ -113,7 +111,7 @@ func (n *Network) acceptAll() {
 }
 
 func (n *Network) accept(raw net.Conn) {
-	conn := tls.Server(raw, n.tls)
+	conn := tls.Server(raw, n.config.Key.tls)
 	var handler Handler
 	var from ID
 	err := within(context.Background(), raw, func() error {
@@ -124,7 +122,7 @@ func (n *Network) accept(raw net.Conn) {
 		var refusal RefusalError
 		from = h.From.ID
 		handler, refusal = n.judge(h)
-		if err := send(conn, welcome{Refusal: refusal, From: n.self}); err != nil || refusal == "" {
+		if err := send(conn, welcome{Refusal: refusal, From: n.config.Self}); err != nil || refusal == "" {
 			return err
 		}
 		return refusal
@@ -138,7 +136,7 @@ func (n *Network) accept(raw net.Conn) {
 }
 
 func (n *Network) judge(h hello) (Handler, RefusalError) {
-	removed := n.removals.Has(h.From.ID)
+	removed := n.config.IsRemoved(h.From.ID)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	member := n.cluster != "" && h.Cluster == n.cluster
@@ -148,7 +146,7 @@ func (n *Network) judge(h hello) (Handler, RefusalError) {
 	case member && removed:
 		return nil, ErrRemoved
 	case h.Channel == Gate:
-	case h.To != n.self.ID:
+	case h.To != n.config.Self.ID:
 		return nil, ErrOtherInstance
 	case n.cluster == "":
 		return nil, ErrNotReady

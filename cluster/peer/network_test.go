@@ -19,17 +19,19 @@ func start(t *testing.T, id peer.ID, cluster, secret string) *peer.Network {
 		t.Fatal(err)
 	}
 	self := peer.Member{ID: id, PeerAddr: listener.Addr().String(), ClientAddr: "client:1"}
-	n, err := peer.New(listener, self, secret, peer.Removals{
-		Has: func(id peer.ID) bool { return id == "gone/1" },
-		Told: func() {
+	key, err := peer.NewKey(secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	n := peer.New(peer.Config{
+		Self: self, Key: key, Listener: listener, Dial: new(net.Dialer).DialContext,
+		IsRemoved: func(id peer.ID) bool { return id == "gone/1" },
+		ToldRemoved: func() {
 			if id != "gone/1" {
 				t.Errorf("%s was told that it was removed", id)
 			}
 		},
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 	t.Cleanup(func() { _ = n.Close() })
 	n.SetCluster(cluster)
 	for _, channel := range []peer.Channel{peer.Control, peer.Gate} {

@@ -14,11 +14,13 @@ import (
 // ErrWrongSecret reports a node that holds another cluster secret.
 var ErrWrongSecret = errors.New("it has a different cluster secret: give every member the same --cluster-secret")
 
-// tlsFromSecret returns the TLS settings for both ends of a link. Every member
-// derives the same key pair from the secret, and accepts only a peer that
-// proves it holds that key. Names and dates play no part, so links depend on
-// neither DNS nor clocks.
-func tlsFromSecret(secret string) (*tls.Config, error) {
+// A Key is the TLS settings for both ends of a link. Every member derives the
+// same key pair from the secret, and accepts only a peer that proves it holds
+// that key. Names and dates play no part, so links depend on neither DNS nor clocks.
+type Key struct{ tls *tls.Config }
+
+// NewKey derives the Key of a cluster secret.
+func NewKey(secret string) (*Key, error) {
 	// Whoever connects sees the public key, so guessing the secret from it is made slow.
 	const rounds = 50_000
 	seed, err := pbkdf2.Key(sha256.New, secret, []byte("holdfast peer links"), rounds, ed25519.SeedSize)
@@ -32,7 +34,7 @@ func tlsFromSecret(secret string) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Config{
+	return &Key{&tls.Config{
 		MinVersion:                  tls.VersionTLS13,
 		Certificates:                []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
 		ClientAuth:                  tls.RequireAnyClientCert,
@@ -45,5 +47,5 @@ func tlsFromSecret(secret string) (*tls.Config, error) {
 			}
 			return nil
 		},
-	}, nil
+	}}, nil
 }

@@ -49,7 +49,7 @@ func (s *stream) Close() error {
 	return nil
 }
 
-func (s *stream) Addr() net.Addr { return streamAddr(s.network.self.Address()) }
+func (s *stream) Addr() net.Addr { return streamAddr(s.network.config.Self.Address()) }
 
 type streamAddr string
 

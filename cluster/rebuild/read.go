@@ -11,6 +11,7 @@ import (
 
 	"holdfast/cluster/backup"
 	"holdfast/cluster/datadir"
+	"holdfast/cluster/disk"
 	"holdfast/cluster/logstore"
 	"holdfast/cluster/raftfix"
 	"holdfast/cluster/replica"
@@ -42,7 +43,7 @@ func ReadBackup(from io.Reader) (*Remains, error) {
 // acknowledged, so all are kept. Those that were not had no answer or UNCERTAIN,
 // which allows them to apply.
 func ReadFolder(dir *datadir.Dir, progress io.Writer) (*Remains, error) {
-	store, err := snapshots.Open(dir.Path(), nil)
+	store, err := snapshots.Open(disk.OS{}, dir.Path(), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"holdfast/cluster/datadir"
+	"holdfast/cluster/disk"
 	"holdfast/cluster/logstore"
 	"holdfast/cluster/peer"
 	"holdfast/cluster/snapshots"
@@ -76,7 +77,7 @@ func (r *Remains) Install(dir *datadir.Dir, name string, progress io.Writer) (ke
 		if err := datadir.FillUsers(path, identity, r.users.Encode(0)); err != nil {
 			return err
 		}
-		store, err := snapshots.Open(path, nil)
+		store, err := snapshots.Open(disk.OS{}, path, nil)
 		if err != nil {
 			return err
 		}
@@ -90,7 +91,7 @@ func (r *Remains) Install(dir *datadir.Dir, name string, progress io.Writer) (ke
 		if err := sink.Close(); err != nil {
 			return err
 		}
-		log, err := logstore.Open(path, logstore.Options{})
+		log, err := logstore.Open(logstore.RealStorage(), path, logstore.Options{})
 		if err != nil {
 			return err
 		}

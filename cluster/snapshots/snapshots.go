@@ -25,7 +25,6 @@ import (
 
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/disk"
-	"holdfast/cluster/hook"
 )
 
 const fileSuffix = ".snapshot"
@@ -46,11 +45,9 @@ type Store struct {
 
 var _ raft.SnapshotStore = (*Store)(nil)
 
-// Open opens the store in the data folder dir. It checks the whole of the newest
+// Open opens the store in the folder dataDir. It checks the whole of the newest
 // snapshot, and then removes what a crash left behind. The logger may be nil.
-func Open(dir string, logger hclog.Logger) (*Store, error) { return open(hook.FS(), dir, logger) }
-
-func open(fsys disk.FS, dataDir string, logger hclog.Logger) (*Store, error) {
+func Open(fsys disk.FS, dataDir string, logger hclog.Logger) (*Store, error) {
 	if logger == nil {
 		logger = hclog.NewNullLogger()
 	}

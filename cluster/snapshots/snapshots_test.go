@@ -82,14 +82,14 @@ func wantState(t *testing.T, s *Store, index uint64, files int) {
 func simulated(t testing.TB) (*simdisk.Disk, *Store) {
 	t.Helper()
 	d := simdisk.New()
-	s, err := open(d, "/data", nil)
+	s, err := Open(d, "/data", nil)
 	must(t, err)
 	return d, s
 }
 
 func TestReaderOutlivesItsSnapshot(t *testing.T) {
 	dir := t.TempDir()
-	s, err := Open(dir, nil)
+	s, err := Open(disk.OS{}, dir, nil)
 	must(t, err)
 	wantState(t, s, 0, 0)
 	must(t, take(s, 1<<20))
@@ -102,7 +102,7 @@ func TestReaderOutlivesItsSnapshot(t *testing.T) {
 	if body, err := io.ReadAll(reader); err != nil || !bytes.Equal(body, bodyOf(1<<20)) {
 		t.Fatalf("read %d bytes of the old snapshot: %v", len(body), err)
 	}
-	s, err = Open(dir, nil)
+	s, err = Open(disk.OS{}, dir, nil)
 	must(t, err)
 	wantState(t, s, 2<<20, 1)
 	if info, err := os.Stat(s.path(s.newest.ID)); err != nil || info.Mode().Perm() != 0o600 {
@@ -162,7 +162,7 @@ func TestLargeBodyIsSyncedOnTheWay(t *testing.T) {
 func TestEveryCrashKeepsTheNewestSnapshot(t *testing.T) {
 	simdisk.EveryCrash(t, func(d *simdisk.Disk) func(*simdisk.Disk) error {
 		var acknowledged uint64
-		if s, err := open(d, "/data", nil); err == nil {
+		if s, err := Open(d, "/data", nil); err == nil {
 			for _, index := range []uint64{100, 9000, 5000, 9000, bufferBytes + 100} {
 				if take(s, index) == nil {
 					acknowledged = max(acknowledged, index)
@@ -171,7 +171,7 @@ func TestEveryCrashKeepsTheNewestSnapshot(t *testing.T) {
 		}
 		return func(after *simdisk.Disk) error {
 			for range 2 { // what a start finds must outlast another power loss
-				s, err := open(after, "/data", nil)
+				s, err := Open(after, "/data", nil)
 				if err != nil {
 					return err
 				}
@@ -205,7 +205,7 @@ func TestEveryFlippedBitIsRefusedWithoutFallingBack(t *testing.T) {
 	for bit := range len(image) * 8 {
 		d.FlipBit(path, bit)
 		_, _, whileRunning := s.Open(s.newest.ID)
-		_, atStart := open(d, "/data", nil)
+		_, atStart := Open(d, "/data", nil)
 		for _, err := range []error{whileRunning, atStart} {
 			if !errors.Is(err, disk.ErrDamaged) || !strings.Contains(err.Error(), path) {
 				t.Fatalf("bit %d: %v", bit, err)

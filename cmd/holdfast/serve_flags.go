@@ -13,6 +13,8 @@ import (
 
 	"holdfast/cluster"
 	"holdfast/cluster/datadir"
+	"holdfast/cluster/disk"
+	"holdfast/cluster/peer"
 )
 
 const (
@@ -90,12 +92,18 @@ func (s *serveCmd) Validate() error {
 func (s *serveCmd) clusterConfig(logger hclog.Logger) (cluster.Config, error) {
 	config := cluster.Config{
 		Name: s.ID, Dir: s.Dir, Join: s.Join, Standby: s.Standby,
-		Secret: s.ClusterSecret, ElectionTimeout: s.ElectionTimeout, Logger: logger,
+		Host: host(), ElectionTimeout: s.ElectionTimeout, Logger: logger,
 	}
 	var err error
+	secret := s.ClusterSecret
 	if s.ClusterSecretFile != "" {
-		if config.Secret, err = datadir.ReadSecret(s.ClusterSecretFile); err != nil {
+		if secret, err = datadir.ReadSecret(s.ClusterSecretFile); err != nil {
 			return config, fmt.Errorf("--cluster-secret-file: %w", err)
+		}
+	}
+	if secret != "" {
+		if config.Key, err = peer.NewKey(secret); err != nil {
+			return config, err
 		}
 	}
 
@@ -143,7 +151,7 @@ func (s *serveCmd) ownEntry() (destination, error) {
 	if s.ID != "" {
 		return s.InitialCluster[s.ID], nil
 	}
-	dir, err := datadir.Open(s.Dir, "")
+	dir, err := datadir.Open(disk.OS{}, s.Dir, "")
 	if err != nil {
 		return destination{}, err
 	}

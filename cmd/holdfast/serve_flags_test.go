@@ -11,6 +11,7 @@ import (
 
 	"holdfast/cluster"
 	"holdfast/cluster/datadir"
+	"holdfast/cluster/disk"
 )
 
 func parseServe(t *testing.T, dir string, flags ...string) cluster.Config {
@@ -54,7 +55,7 @@ func TestDefaultAddresses(t *testing.T) {
 
 func TestFounderWithoutIDFindsItsEntryByTheStoredName(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "data")
-	dir, err := datadir.Open(path, "n2")
+	dir, err := datadir.Open(disk.OS{}, path, "n2")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Password string      // empty, and no User: no AUTH
 	Protocol int         // 2 or 3; zero means 2
 	TLS      *tls.Config // nil: plain TCP. Its ServerName defaults to the host that is dialled.
+	// Dial, if set, takes the place of [net.Dialer.DialContext].
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
 // ErrHandshake is in the error of a Dial that reached its address, and did not
@@ -82,7 +84,10 @@ func (i *inlet) Read(p []byte) (n int, err error) {
 
 // Dial connects to a TCP address, authenticates and chooses the protocol.
 func Dial(ctx context.Context, addr string, options Options) (*Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	if options.Dial == nil {
+		options.Dial = new(net.Dialer).DialContext
+	}
+	conn, err := options.Dial(ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
 	}

@@ -212,7 +212,7 @@ func TestTheSkipFollowsTheAgeAndTwoRestoresAreNoCluster(t *testing.T) {
 	mustWork(t, err)
 	_, err = dir.Replace(second.ID, func(path string, identity *datadir.Identity) error {
 		identity.Cluster = first.Info("raft", "raft_cluster_id")
-		log, err := logstore.Open(path, logstore.Options{})
+		log, err := logstore.Open(logstore.RealStorage(), path, logstore.Options{})
 		mustWork(t, err)
 		return errors.Join(log.Close(), os.CopyFS(filepath.Join(path, datadir.SnapshotDir), os.DirFS(filepath.Join(first.Dir, datadir.SnapshotDir))))
 	})

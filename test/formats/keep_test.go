@@ -69,17 +69,17 @@ func TestKeep(t *testing.T) {
 
 // buildACenturyAhead has the harness build the released binary, but for its wall clock.
 func buildACenturyAhead(t *testing.T) {
-	original, dir := filepath.Join(harness.Root(t), "cluster/hook/released.go"), t.TempDir()
+	original, dir := filepath.Join(harness.Root(t), "cluster/host.go"), t.TempDir()
 	source, err := os.ReadFile(original)
 	check(t, err)
-	before, after, found := strings.Cut(string(source), "time.Now()")
+	before, after, found := strings.Cut(string(source), "time.Now")
 	if !found {
 		t.Fatalf("%s no longer reads the wall clock", original)
 	}
-	changed, overlay := filepath.Join(dir, "hook.go"), filepath.Join(dir, "overlay.json")
+	changed, overlay := filepath.Join(dir, "host.go"), filepath.Join(dir, "overlay.json")
 	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{original: changed}})
 	check(t, errors.Join(err,
-		os.WriteFile(changed, []byte(before+"time.Now().Add(100 * 365 * 24 * time.Hour)"+after), 0o600),
+		os.WriteFile(changed, []byte(before+"func() time.Time { return time.Now().Add(100 * 365 * 24 * time.Hour) }"+after), 0o600),
 		os.WriteFile(overlay, replacements, 0o600)))
 	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -overlay="+overlay)
 }

@@ -5,6 +5,7 @@ package simdisk
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -166,6 +167,9 @@ func (d *Disk) SyncDir(dir string) error {
 	d.pending = others
 	return nil
 }
+
+// Lock implements [disk.FS]. A Disk has only one process.
+func (*Disk) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
 
 // FlipBit inverts one bit of a file, durably and behind everyone's back.
 func (d *Disk) FlipBit(path string, bit int) {

@@ -5,17 +5,12 @@
 package agent
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"os"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
-
-	"holdfast/cluster/disk"
-	"holdfast/test/faults/proxy"
 )
 
 const pollInterval = 20 * time.Millisecond
@@ -30,14 +25,14 @@ type agent struct {
 	matches int       // calls that have matched it
 }
 
-var self = sync.OnceValue(func() *agent {
+func start() *agent {
 	a := &agent{planPath: os.Getenv(PlanVariable), unsynced: newUnsynced()}
 	if a.planPath != "" {
 		a.reload()
 		go a.poll()
 	}
 	return a
-})
+}
 
 func (a *agent) poll() {
 	for range time.Tick(pollInterval) {
@@ -67,26 +62,6 @@ func (a *agent) current() Plan {
 	defer a.mu.Unlock()
 	return a.plan
 }
-
-// Dial connects to a peer.
-func Dial(ctx context.Context, dialer *net.Dialer, addr string) (net.Conn, error) {
-	if plan := self().current(); plan.Proxy != "" {
-		return proxy.Dial(ctx, dialer, plan.Proxy, plan.Name, addr)
-	}
-	return dialer.DialContext(ctx, "tcp", addr)
-}
-
-// WallTime reads the node's wall clock.
-func WallTime() time.Time { return time.Now().Add(self().current().ClockOffset) }
-
-// FS returns the node's file system.
-func FS() disk.FS { return faultyFS{agent: self()} }
-
-// BeforeMove lets a trap spring on a transaction that adds to Bolt.
-func BeforeMove(path string) error { return self().before(Move, path) }
-
-// BeforeSweep lets a trap spring on a transaction that deletes from Bolt.
-func BeforeSweep(path string) error { return self().before(Sweep, path) }
 
 func (t Trap) matches(call Call, path string) bool {
 	if t.Effect == Full && call != Create && call != Extend && call != Move {

@@ -11,14 +11,11 @@ import (
 )
 
 // Dial connects the node called name to addr, through the proxy at proxyAddr.
-// The dialer's time-out covers all of it.
-func Dial(ctx context.Context, dialer *net.Dialer, proxyAddr, name, addr string) (net.Conn, error) {
-	conn, err := dialer.DialContext(ctx, "tcp", proxyAddr)
+func Dial(ctx context.Context, proxyAddr, name, addr string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", proxyAddr)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, dialer.Timeout)
-	defer cancel()
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	if _, err = fmt.Fprintln(conn, name, addr); err == nil {
 		_, err = io.ReadFull(conn, make([]byte, 1))

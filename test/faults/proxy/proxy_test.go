@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"net"
 	"os"
@@ -33,7 +34,9 @@ func newPair(t *testing.T) pair {
 }
 
 func (p pair) dial(timeout time.Duration) (net.Conn, error) {
-	return Dial(p.t.Context(), &net.Dialer{Timeout: timeout}, p.Addr(), "a", p.b.Addr().String())
+	ctx, cancel := context.WithTimeout(p.t.Context(), timeout)
+	defer cancel()
+	return Dial(ctx, p.Addr(), "a", p.b.Addr().String())
 }
 
 func (p pair) connect() (a, b net.Conn) {

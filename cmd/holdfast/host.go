@@ -1,0 +1,7 @@
+//go:build !faults
+
+package main
+
+import "holdfast/cluster"
+
+func host() cluster.Host { return cluster.RealHost() }
