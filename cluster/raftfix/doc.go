@@ -24,6 +24,8 @@
 //	bootstrap.go   A crash half-way through bootstrapping leaves a node that can never bootstrap.
 //	install.go     A leader that vanishes while it sends a snapshot blocks the follower.
 //	newvoter.go    A voter that missed a promotion refuses the promoted node its vote.
+//	staleleader.go The loser of an election can keep a dead winner as its leader, and vote for nobody.
+//	removal.go     A voter that alone has its own removal neither stands nor votes.
 //	waiting.go     The backoff to a dead follower grows to 10 s.
 //	tell.go        A follower hears of a commit only with the next append, and its subscribers wait.
 //	headstart.go   Followers get an entry only once the leader has synced it.

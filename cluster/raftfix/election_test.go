@@ -3,6 +3,7 @@ package raftfix
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -273,5 +274,44 @@ func TestClosedNodeRefusesWork(t *testing.T) {
 				c.t.Errorf("got %v", err)
 			}
 		}
+	})
+}
+
+func TestLoserOfACampaignForgetsADeadWinner(t *testing.T) {
+	trap(t, func(c *cluster) error {
+		a := c.start("a", "abc")
+		winner := c.puppet("b", 2)
+		c.must(winner.timeoutNow(a))
+		synctest.Wait()
+		winner.mustAppend(bootstrapped, 0)
+		c.network.isolate("b", true)
+		time.Sleep(10 * electionTimeout)
+
+		heir := c.puppet("c", 3)
+		var response raft.RequestPreVoteResponse
+		c.must(heir.RequestPreVote("a", "a", &raft.RequestPreVoteRequest{RPCHeader: heir.header, Term: 3, LastLogIndex: 2, LastLogTerm: 2}, &response))
+		if !response.Granted {
+			return errors.New("it refuses a longer log its pre-vote")
+		}
+		return nil
+	})
+}
+
+func TestRemovalThatOnlyTheRemovedHasStopsNoElection(t *testing.T) {
+	trap(t, func(c *cluster) error {
+		leader, survivors := c.form("abcd")
+		c.network.isolate(survivors[0].name, true)
+		c.network.isolate(survivors[1].name, true)
+		leader.RemoveServer(survivors[2].server().ID, 0, 0)
+		time.Sleep(electionTimeout / 10)
+		leader.stop()
+		for _, n := range survivors {
+			c.network.isolate(n.name, false)
+			n.restart()
+		}
+		if !within(time.Minute, func() bool { return slices.ContainsFunc(survivors, (*node).leads) }) {
+			return errors.New("three of four voters elect nobody")
+		}
+		return nil
 	})
 }

@@ -2,6 +2,7 @@ package raftfix
 
 import (
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +32,9 @@ type follower struct {
 
 // replicate carries out an append of Raft's.
 func (f *follower) replicate(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) (err error) {
+	if slices.ContainsFunc(request.Entries, f.isUncommittedRemoval) {
+		return errPeerRemoved
+	}
 	early := f.occupy()
 	defer f.vacate()
 	if !early.standsFor(request, response) {

@@ -18,8 +18,7 @@ import (
 // node loses power meanwhile, followers may have entries that it lacks. That is
 // safe, since it can lead again only in a later term.
 //
-// A configuration gets no head start. A voter that alone had its own removal would
-// neither stand for election nor vote for a shorter log, and its vote may be needed.
+// A configuration gets no head start, since it may be a removal: see removal.go.
 type headStartLog struct {
 	raft.LogStore
 	node *Raft

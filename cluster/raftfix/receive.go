@@ -17,8 +17,10 @@ func (r *Raft) receive() {
 			case *raft.AppendEntriesRequest:
 				r.mendAppend(request)
 			case *raft.RequestPreVoteRequest:
+				r.forgetSilentLeader()
 				r.admitNewVoter(&request.RPCHeader, position{request.LastLogIndex, request.LastLogTerm})
 			case *raft.RequestVoteRequest:
+				r.forgetSilentLeader()
 				r.admitNewVoter(&request.RPCHeader, position{request.LastLogIndex, request.LastLogTerm})
 			case *raft.InstallSnapshotRequest:
 				r.receiveSnapshot(rpc, request)
