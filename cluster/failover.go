@@ -52,11 +52,14 @@ func (m *member) watchLeader() time.Duration {
 	return m.pulse() / 4
 }
 
-// lostLeader reports whether this node follows a leader that it finds broken off,
-// silent or stuck.
+// lostLeader reports whether this node finds its leader broken off, silent or
+// stuck, or has seen neither a leader nor an election since it started.
 func (m *member) lostLeader() bool {
 	leader, known := m.leader()
-	if !known || m.raft.State() != raft.Follower {
+	if !known {
+		return m.raft.State() == raft.Follower && m.raft.CurrentTerm() == m.firstTerm
+	}
+	if leader.ID == m.self.ID {
 		return false
 	}
 	health := m.peers.Health(leader.ID)
@@ -81,7 +84,7 @@ func (m *member) shouldCampaign(term uint64) bool {
 	})
 	var bereft []control.Report
 	for _, health := range m.peers.Poll(m.ctx, voters, m.pulse()) {
-		if health.Self.ID == leader.ID && health.Reigning {
+		if health.Reigning && health.Term >= term {
 			return false
 		}
 		if health.LostLeader && health.Term == term {

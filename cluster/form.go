@@ -2,13 +2,10 @@ package cluster
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -59,12 +56,8 @@ func (n *Node) enlist(cluster string, founders, contacts []string) error {
 	return nil
 }
 
-// found enlists the node in the cluster that those founders start. Their random
-// instance ids make its id unique.
-func (n *Node) found(founders []string) error {
-	hash := sha256.Sum256([]byte(strings.Join(founders, "\n")))
-	return n.enlist(hex.EncodeToString(hash[:16]), founders, nil)
-}
+// found enlists the node in the cluster that those founders start.
+func (n *Node) found(founders []string) error { return n.enlist(foundedID(founders), founders, nil) }
 
 func (n *Node) introduction() control.Introduction {
 	n.formation.mu.Lock()
@@ -94,13 +87,11 @@ func (n *Node) seeds() []string {
 // findCluster returns once the folder belongs to a cluster.
 func (n *Node) findCluster() error {
 	n.formation.began = time.Now()
-	switch {
-	case n.dir.Identity().Cluster != "":
+	if n.dir.Identity().Cluster != "" {
 		return nil
-	case n.config.Standby:
+	}
+	if n.config.Standby {
 		n.config.Logger.Info("standing by for RAFT JOIN", "id", n.self.ID.Name(), "peer-addr", n.self.PeerAddr)
-	case len(n.seeds()) == 0:
-		return n.found([]string{string(n.self.Address())})
 	}
 	for {
 		if err := n.seekCluster(); err != nil {
@@ -116,16 +107,15 @@ func (n *Node) findCluster() error {
 	}
 }
 
-// seekCluster visits the seeds once. If one has a cluster, this node joins it;
-// that is also how a founder that lost its folder comes back.
+// seekCluster visits the seeds and the callers once. If one has a cluster, this node
+// joins it; that is also how a member that lost its folder comes back.
 func (n *Node) seekCluster() error {
-	met, err := n.visitSeeds()
-	if err != nil {
-		return err
-	}
-	formed := false
-	for _, addr := range n.seeds() {
-		other := met[addr]
+	callers, _ := n.callers.get()
+	formed, visits := false, n.visitAll(append(n.seeds(), callers...))
+	for _, other := range visits {
+		if other.err != nil {
+			n.reportWait(other.addr, control.Cause(other.err).Error(), other.err)
+		}
 		if other.Cluster == "" {
 			continue
 		}
@@ -133,40 +123,25 @@ func (n *Node) seekCluster() error {
 		if slices.ContainsFunc(other.Founders, func(f string) bool { return peer.Parse(raft.ServerAddress(f)).ID == n.self.ID }) {
 			return n.enlist(other.Cluster, other.Founders, nil)
 		}
-		if err := n.applyAt(addr); err == nil || errors.Is(err, errRejected) {
+		if err := n.applyAt(other.addr); err == nil || errors.Is(err, errRejected) {
 			return err
 		}
 	}
-	if formed || len(n.config.InitialCluster) == 0 {
-		return nil
-	}
-	return n.proposeFounding(met)
-}
 
-// visitSeeds returns the introductions of those that answer, by address.
-func (n *Node) visitSeeds() (map[string]control.Introduction, error) {
-	seeds := n.seeds()
-	met := map[string]control.Introduction{}
-	strangers := 0
-	for _, addr := range seeds {
-		ctx, cancel := context.WithTimeout(n.ctx, n.config.silence())
-		gate, introduction, err := control.Visit(ctx, n.network, addr)
-		cancel()
-		switch {
-		case err == nil:
-			_ = gate.Close()
-			met[addr] = introduction
-		case errors.Is(err, peer.ErrWrongSecret):
-			strangers++
-			fallthrough
-		default:
-			n.reportWait(addr, control.Cause(err).Error(), err)
-		}
+	callers, stranger := n.callers.get() // with those that came meanwhile
+	switch {
+	case formed || len(callers) > 0 || n.config.Standby || time.Since(n.formation.began) < listenPeriod || n.dir.Identity().Cluster != "":
+		return nil
+	case len(visits) > 0 && !slices.ContainsFunc(visits, func(v visit) bool { return !errors.Is(v.err, peer.ErrWrongSecret) }):
+		return fmt.Errorf("cannot join the node at %s: %w", visits[0].addr, peer.ErrWrongSecret)
+	case stranger != nil:
+		return errCalledByStranger(stranger)
+	case len(visits) == 0:
+		return n.found([]string{string(n.self.Address())})
+	case len(n.config.InitialCluster) > 0:
+		return n.proposeFounding(visits)
 	}
-	if strangers > 0 && strangers == len(seeds) && n.dir.Identity().Cluster == "" {
-		return nil, fmt.Errorf("cannot join the node at %s: %w", seeds[0], peer.ErrWrongSecret)
-	}
-	return met, nil
+	return nil
 }
 
 // errRejected marks a refusal that asking again will not change.
@@ -193,7 +168,13 @@ func (n *Node) applyAt(addr string) error {
 // proposeFounding starts the cluster once every founder proposes the same
 // instances. A founder that lost its folder meanwhile changes the proposal, and
 // since each starts only what it proposes, two clusters can never come of it.
-func (n *Node) proposeFounding(met map[string]control.Introduction) error {
+func (n *Node) proposeFounding(visits []visit) error {
+	met := map[string]control.Introduction{}
+	for _, v := range visits {
+		if v.err == nil {
+			met[v.addr] = v.Introduction
+		}
+	}
 	var founders []string
 	for _, name := range slices.Sorted(maps.Keys(n.config.InitialCluster)) {
 		addr, founder := n.config.InitialCluster[name], n.self

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/raft"
 	"golang.org/x/sync/errgroup"
 
 	"holdfast/cluster/api"
@@ -30,10 +31,21 @@ func (n *Node) Status() api.Status {
 	roster := m.roster()
 	leader, _ := m.leader()
 	status.Role, status.Leader, status.Voters = roleOf(n.self.ID, roster, leader.ID), leader.ID.Name(), len(roster.Voters)
+	if m.raft.State() == raft.Candidate {
+		status.Role = api.Candidate
+	}
 	status.Serving = m.servedBy.Load() != nil && !status.Loading
 	status.EverNamed = m.naming.wasSelf.Load()
 	status.Term, status.LastIndex, status.CommitIndex = m.raft.CurrentTerm(), m.raft.LastIndex(), m.raft.CommitIndex()
 	return status
+}
+
+// Roster returns the node's id, and the latest members that it knows of. It never waits.
+func (n *Node) Roster() (self peer.ID, roster peer.Roster) {
+	if m := n.member.Load(); m != nil {
+		roster = m.roster()
+	}
+	return n.self.ID, roster
 }
 
 func roleOf(id peer.ID, roster peer.Roster, leader peer.ID) api.Role {

@@ -29,6 +29,7 @@ type member struct {
 	peers *control.Peers
 	seat  *leader.Seat
 
+	firstTerm  uint64                      // in which it started
 	servedBy   atomic.Pointer[peer.Member] // the leader with which it has a session
 	naming     naming
 	compacting sleeplock.Mutex
@@ -51,10 +52,10 @@ func (n *Node) startMember() (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &member{Node: n, raft: r}
+	m := &member{Node: n, raft: r, firstTerm: r.CurrentTerm()}
 	m.peers = control.New(control.Config{
 		Network: n.network, Logger: n.config.Logger,
-		Interval: n.config.ElectionTimeout, RetryInterval: m.pulse(), Silence: n.config.silence(),
+		Interval: n.config.ElectionTimeout, RetryInterval: min(m.pulse(), maxCallInterval), Silence: n.config.silence(),
 		Heard: m.hear,
 	})
 	m.seat = leader.NewSeat(n.ctx, leader.Config{

@@ -1,12 +1,9 @@
 package cluster
 
 import (
-	"context"
 	"slices"
-	"sync"
 
 	"holdfast/cluster/beat"
-	"holdfast/cluster/control"
 )
 
 // seekMovedMembers pays visits while there is no leader, since a visit tells each
@@ -16,8 +13,8 @@ func (m *member) seekMovedMembers() {
 	for sleep(m.ctx, beat.Until(m.config.silence()/2)) {
 		if _, known := m.leader(); !known {
 			reached := m.contacts()
-			named := m.visitAll(append(m.seeds(), reached...))
-			m.visitAll(slices.DeleteFunc(named, func(addr string) bool { return slices.Contains(reached, addr) }))
+			named := m.visitMembers(append(m.seeds(), reached...))
+			m.visitMembers(slices.DeleteFunc(named, func(addr string) bool { return slices.Contains(reached, addr) }))
 		}
 	}
 }
@@ -32,26 +29,12 @@ func (m *member) contacts() (addrs []string) {
 	return addrs
 }
 
-// visitAll returns the contacts of the members that it meets.
-func (m *member) visitAll(addrs []string) (contacts []string) {
-	ctx, cancel := context.WithTimeout(m.ctx, m.config.silence())
-	defer cancel()
-	slices.Sort(addrs)
-	addrs = slices.Compact(addrs)
-	named := make([][]string, len(addrs))
-	var visits sync.WaitGroup
-	for i, addr := range addrs {
-		visits.Go(func() {
-			gate, other, err := control.Visit(ctx, m.network, addr)
-			if err != nil {
-				return
-			}
-			_ = gate.Close()
-			if other.Cluster == m.dir.Identity().Cluster {
-				named[i] = other.Contacts
-			}
-		})
+// visitMembers returns the contacts of the members that it meets.
+func (m *member) visitMembers(addrs []string) (contacts []string) {
+	for _, v := range m.visitAll(addrs) {
+		if v.Cluster == m.dir.Identity().Cluster {
+			contacts = append(contacts, v.Contacts...)
+		}
 	}
-	visits.Wait()
-	return slices.Concat(named...)
+	return contacts
 }

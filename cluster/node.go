@@ -53,7 +53,7 @@ import (
 var ErrRemoved = errors.New("this node was removed from its cluster: to rejoin, empty its data folder and start it with --join")
 
 // Config says how a node starts. With none of InitialCluster, Join and Standby,
-// a new node forms a cluster of its own.
+// a new node forms a cluster of its own, unless an existing one calls it.
 type Config struct {
 	Name           string // if empty, the stored one, else n1
 	Dir            string
@@ -100,6 +100,7 @@ type Node struct {
 	events    events
 
 	formation formation
+	callers   callers
 	member    atomic.Pointer[member] // nil until Raft runs
 	joined    atomic.Bool            // whether it has seen itself in the configuration
 	stopping  atomic.Bool
@@ -141,7 +142,7 @@ func (n *Node) open() error {
 	n.network = peer.New(peer.Config{
 		Self: n.self, Key: key, Listener: listener, Dial: n.config.Host.Dial,
 		IsRemoved:   func(id peer.ID) bool { return slices.Contains(n.replica.Removed(), string(id)) },
-		ToldRemoved: n.noteRemoved,
+		ToldRemoved: n.noteRemoved, Misdirected: n.noteCall, WrongSecret: n.noteStranger,
 	})
 	n.opened = append(n.opened, n.network)
 	n.network.SetCluster(n.dir.Identity().Cluster)
@@ -160,6 +161,11 @@ func (n *Node) openStorage() (_ *peer.Key, err error) {
 	n.audience.self = batch.Origin{Member: string(n.self.ID), Boot: identity.Boots}
 	if identity.Removed {
 		return nil, ErrRemoved
+	}
+	if marked, err := n.dir.IsSecondCluster(); err != nil {
+		return nil, err
+	} else if marked && wasFounded(identity.Cluster) {
+		return nil, n.errSecondCluster()
 	}
 	if _, listed := n.config.InitialCluster[identity.Name]; !listed && len(n.config.InitialCluster) > 0 && identity.Cluster == "" {
 		return nil, fmt.Errorf("--initial-cluster does not list this node, %s: check --id, or use --join to add a node later", identity.Name)

@@ -54,7 +54,9 @@ type Role string
 const (
 	Leader   Role = "leader"
 	Follower Role = "follower"
-	Learner  Role = "learner" // gets the log, and has no vote yet
+	// Candidate stands for election. Only a node's own Status shows it.
+	Candidate Role = "candidate"
+	Learner   Role = "learner" // gets the log, and has no vote yet
 )
 
 // A Member is one row of RAFT NODES.

@@ -94,7 +94,7 @@ type Report struct {
 	Stalled    bool // its disk hangs
 	Stopping   bool // it is about to stop
 	Replaying  bool // it has much of its log still to apply
-	LostLeader bool // it follows a leader that it finds dead
+	LostLeader bool // it finds its leader dead, or has had none since it started
 	LastIndex  uint64
 	LastTerm   uint64
 	ElapsedUs  int64 // zero if its clock is not running

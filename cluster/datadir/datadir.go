@@ -29,6 +29,8 @@ const (
 	BoltFile     = "raft.db"
 	JournalFile  = "raft.journal"
 	SnapshotDir  = "snapshots"
+	// SecondClusterFile is empty. While it is there, the node does not start.
+	SecondClusterFile = "second-cluster"
 )
 
 // DefaultName is that of a node that was given none.
@@ -110,7 +112,7 @@ func boot(fsys disk.FS, path, name string) (*Dir, error) {
 }
 
 func (d *Dir) load(files []string, name string) error {
-	path := filepath.Join(d.path, IdentityFile)
+	path := d.File(IdentityFile)
 	data, err := disk.ReadFile(d.fs, path)
 	if err != nil {
 		return unusable(d.path, err)
@@ -152,6 +154,28 @@ func checkUnused(path string, files []string) error {
 // Path returns the path that the folder was opened by.
 func (d *Dir) Path() string { return d.path }
 
+// File returns the path of a file in the folder.
+func (d *Dir) File(name string) string { return filepath.Join(d.path, name) }
+
+// MarkSecondCluster durably makes SecondClusterFile.
+func (d *Dir) MarkSecondCluster() error {
+	d.updating.Lock()
+	defer d.updating.Unlock()
+	if d.closed {
+		return nil // the next start hears the same call
+	}
+	return disk.WriteFile(d.fs, d.File(SecondClusterFile), nil)
+}
+
+// IsSecondCluster reports whether SecondClusterFile is there.
+func (d *Dir) IsSecondCluster() (bool, error) {
+	files, err := d.fs.List(d.path)
+	if err != nil {
+		return false, unusable(d.path, err)
+	}
+	return slices.Contains(files, SecondClusterFile), nil
+}
+
 // Identity returns a copy of the stored identity.
 func (d *Dir) Identity() Identity {
 	d.mu.Lock()
@@ -169,7 +193,7 @@ func (d *Dir) Update(change func(*Identity)) error {
 	}
 	next := d.Identity()
 	change(&next)
-	if err := disk.WriteFile(d.fs, filepath.Join(d.path, IdentityFile), next.encode()); err != nil {
+	if err := disk.WriteFile(d.fs, d.File(IdentityFile), next.encode()); err != nil {
 		return err
 	}
 	d.mu.Lock()
@@ -180,7 +204,7 @@ func (d *Dir) Update(change func(*Identity)) error {
 
 // Secret returns the folder's own cluster secret, making it if it is missing.
 func (d *Dir) Secret() (string, error) {
-	path := filepath.Join(d.path, SecretFile)
+	path := d.File(SecretFile)
 	if _, err := InitSecret(path); err != nil {
 		return "", err
 	}

@@ -20,7 +20,7 @@ var usersFormat = disk.Format{Magic: "holdfast users", Version: disk.FormatVersi
 // Users returns what SaveUsers was last given, or nil. A folder that has become
 // another instance since has none, because its history may be a shorter one.
 func (d *Dir) Users() ([]byte, error) {
-	path := filepath.Join(d.path, UsersFile)
+	path := d.File(UsersFile)
 	data, err := disk.ReadFile(d.fs, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -56,9 +56,6 @@ func (r *Reign) Admit(applicant control.Applicant) error {
 		if !r.isAt(joiner.ID, namesake.PeerAddr) {
 			return fmt.Errorf("a member at %s is called %s too: if it is gone for good, remove it with RAFT LEAVE; else give the new node another --id", namesake.PeerAddr, name)
 		}
-		if err := r.remove(namesake); err != nil {
-			return err
-		}
 	}
 	invitation := control.Invitation{Cluster: r.ClusterID}
 	for _, m := range r.roster().All() {
@@ -68,6 +65,12 @@ func (r *Reign) Admit(applicant control.Applicant) error {
 	defer cancel()
 	if _, err := control.Invoke(enlistCtx, gate, control.Enlist, invitation); err != nil {
 		return fmt.Errorf("%s did not join: %w", name, err)
+	}
+	// Only now, since the calls for the namesake are what keeps an empty node from founding a cluster.
+	if taken && namesake.ID != joiner.ID {
+		if err := r.remove(namesake); err != nil {
+			return err
+		}
 	}
 	if namesake.ID != joiner.ID {
 		r.Logger.Info("admitting a learner", "member", name, "addr", addr)

@@ -100,10 +100,14 @@ func (n *Network) dial(ctx context.Context, addr string, to ID, channel Channel)
 		return nil, err
 	}
 	n.mu.Lock()
-	greeting := hello{Version: protocolVersion, Channel: channel, Cluster: n.cluster, From: n.config.Self, To: to}
+	greeting := hello{Version: protocolVersion, Channel: channel, Call: Call{Cluster: n.cluster, From: n.config.Self, To: to}}
 	n.mu.Unlock()
 
-	conn := tls.Client(raw, n.config.Key.tls)
+	config := n.config.Key.member
+	if channel == Gate {
+		config = n.config.Key.tls
+	}
+	conn := tls.Client(raw, config)
 	var answer welcome
 	err = within(ctx, raw, func() (err error) {
 		if err = send(conn, greeting); err != nil {

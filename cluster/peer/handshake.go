@@ -44,6 +44,11 @@ func (r RefusalError) Error() string { return string(r) }
 type hello struct {
 	Version int
 	Channel Channel
+	Call
+}
+
+// A Call says who dials, and whom it means to reach.
+type Call struct {
 	Cluster string
 	From    Member
 	To      ID

@@ -35,6 +35,10 @@ type Config struct {
 	IsRemoved func(ID) bool
 	// ToldRemoved is called when a member says so of this node.
 	ToldRemoved func()
+	// Misdirected hears of each call for a member that this node is not.
+	Misdirected func(Call)
+	// WrongSecret hears of each call for a member from a node with another secret.
+	WrongSecret func(from net.Addr)
 }
 
 // A Network is one node's end of all its links.
@@ -121,12 +125,17 @@ func (n *Network) accept(raw net.Conn) {
 		}
 		var refusal RefusalError
 		from = h.From.ID
-		handler, refusal = n.judge(h)
+		if handler, refusal = n.judge(h); refusal == ErrOtherInstance {
+			n.config.Misdirected(h.Call)
+		}
 		if err := send(conn, welcome{Refusal: refusal, From: n.config.Self}); err != nil || refusal == "" {
 			return err
 		}
 		return refusal
 	})
+	if isFromMember(conn, err) {
+		n.config.WrongSecret(raw.RemoteAddr())
+	}
 	if err != nil {
 		return // the dialler reports it
 	}

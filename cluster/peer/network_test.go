@@ -25,6 +25,7 @@ func start(t *testing.T, id peer.ID, cluster, secret string) *peer.Network {
 	}
 	n := peer.New(peer.Config{
 		Self: self, Key: key, Listener: listener, Dial: new(net.Dialer).DialContext,
+		Misdirected: func(peer.Call) {}, WrongSecret: func(net.Addr) {},
 		IsRemoved: func(id peer.ID) bool { return id == "gone/1" },
 		ToldRemoved: func() {
 			if id != "gone/1" {

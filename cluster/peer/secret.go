@@ -9,6 +9,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"math/big"
+	"net"
 )
 
 // ErrWrongSecret reports a node that holds another cluster secret.
@@ -17,7 +18,21 @@ var ErrWrongSecret = errors.New("it has a different cluster secret: give every m
 // A Key is the TLS settings for both ends of a link. Every member derives the
 // same key pair from the secret, and accepts only a peer that proves it holds
 // that key. Names and dates play no part, so links depend on neither DNS nor clocks.
-type Key struct{ tls *tls.Config }
+type Key struct {
+	tls    *tls.Config
+	member *tls.Config // for calling a member: the same, with memberServerName
+}
+
+// memberServerName is sent in the clear, so that a node with another secret can
+// tell that a cluster takes it for a member.
+const memberServerName = "member.holdfast"
+
+// isFromMember reports whether a handshake failed because a caller, who meant to
+// reach a member, did not accept this node's key.
+func isFromMember(conn *tls.Conn, err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "remote error" && conn.ConnectionState().ServerName == memberServerName // an alert, whose type is not exported
+}
 
 // NewKey derives the Key of a cluster secret.
 func NewKey(secret string) (*Key, error) {
@@ -34,7 +49,7 @@ func NewKey(secret string) (*Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Key{&tls.Config{
+	config := &tls.Config{
 		MinVersion:                  tls.VersionTLS13,
 		Certificates:                []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
 		ClientAuth:                  tls.RequireAnyClientCert,
@@ -47,5 +62,8 @@ func NewKey(secret string) (*Key, error) {
 			}
 			return nil
 		},
-	}}, nil
+	}
+	member := config.Clone()
+	member.ServerName = memberServerName
+	return &Key{config, member}, nil
 }

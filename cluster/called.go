@@ -1,0 +1,101 @@
+package cluster
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"holdfast/cluster/datadir"
+	"holdfast/cluster/peer"
+)
+
+// A member that has lost its folder looks like a new node, and its flags may tell it
+// to found a cluster, which would give out the same tokens and IDs again. But the
+// cluster that it has forgotten keeps calling it. So a new node listens before it
+// founds, and a cluster that was founded all the same stops when it is called.
+
+const (
+	// maxCallInterval limits a member's pause between calls to one that does not answer.
+	maxCallInterval = 100 * time.Millisecond
+	// listenPeriod covers a call that was lost while the host was down, and the next.
+	listenPeriod = peer.ConnectTimeout + maxCallInterval + 150*time.Millisecond
+)
+
+// callers are those who have called for a member while this node had no cluster.
+type callers struct {
+	mu       sync.Mutex
+	addrs    []string // the peer addresses of those with this node's secret
+	stranger net.Addr // the latest with another
+}
+
+func (c *callers) get() (addrs []string, stranger net.Addr) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.addrs), c.stranger
+}
+
+// noteCall hears of a call from a holder of the secret that this node had to refuse.
+func (n *Node) noteCall(call peer.Call) {
+	own, byName := n.dir.Identity().Cluster, call.To.Name() == n.self.ID.Name()
+	switch {
+	case own == "" && (byName || !n.config.Standby):
+		n.callers.mu.Lock()
+		defer n.callers.mu.Unlock()
+		if !slices.Contains(n.callers.addrs, call.From.PeerAddr) {
+			n.callers.addrs = append(n.callers.addrs, call.From.PeerAddr)
+		}
+	case byName && own != call.Cluster && wasFounded(own) && n.ctx.Err() == nil:
+		n.config.Logger.Error("another cluster calls this node as its member", "caller", call.From.ID.Name(), "peer-addr", call.From.PeerAddr)
+		n.stop(errors.Join(n.errSecondCluster(), n.dir.MarkSecondCluster()))
+	}
+}
+
+// noteStranger hears of a call for a member from a node with another secret. Anyone
+// could make one, so it never stops a node that has a cluster.
+func (n *Node) noteStranger(from net.Addr) {
+	n.callers.mu.Lock()
+	defer n.callers.mu.Unlock()
+	if n.callers.stranger == nil {
+		n.config.Logger.Warn("a cluster with another secret calls this address as one of its members", "from", from.String())
+	}
+	n.callers.stranger = from
+}
+
+func errCalledByStranger(from net.Addr) error {
+	return fmt.Errorf("a running cluster with another secret calls this empty node as its member (from %s), so it founds none of its own: "+
+		"to rejoin, give it that cluster's secret with --cluster-secret-file; to start anew, first stop that cluster's nodes", from)
+}
+
+// ErrSecondCluster is why a node stops whose cluster was founded on the address of another's member.
+var ErrSecondCluster = errors.New("this node's cluster was founded beside another, which calls this node as its member")
+
+func (n *Node) errSecondCluster() error {
+	return fmt.Errorf("%w: to rejoin that one, empty the data folder and start the node again; "+
+		"to keep this one, stop the other's nodes and delete %s", ErrSecondCluster, n.dir.File(datadir.SecondClusterFile))
+}
+
+// foundedID returns the id of the cluster that those founders start. Their random
+// instance ids make it unique.
+func foundedID(founders []string) string {
+	hash := sha256.Sum256([]byte(strings.Join(founders, "\n")))
+	return withCheckDigits(hex.EncodeToString(hash[:12]))
+}
+
+// wasFounded tells a cluster that began empty from one that was restored or recovered,
+// whose old members may call it for as long as they like. Its id has no check digits.
+func wasFounded(cluster string) bool {
+	return len(cluster) > checkDigits && cluster == withCheckDigits(cluster[:len(cluster)-checkDigits])
+}
+
+const checkDigits = 8
+
+func withCheckDigits(id string) string {
+	hash := sha256.Sum256([]byte(id))
+	return id + hex.EncodeToString(hash[:])[:checkDigits]
+}
