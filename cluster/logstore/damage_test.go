@@ -67,7 +67,7 @@ func TestEveryFlippedBitOfAStoredValueIsRefused(t *testing.T) {
 	must(t, s.Close())
 	image, err := disk.ReadFile(d, s.archive.path)
 	must(t, err)
-	for bit := 8; bit < len(image)*8; bit++ { // the first byte is the model's own
+	for bit := 8; bit < len(image)*8; bit++ { // the first byte is the model's count of entries
 		flipped := d.Killed()
 		flipped.FlipBit(s.archive.path, bit)
 		if _, err := simdisk.OpenBolt(flipped, s.archive.path); err != nil {

@@ -106,6 +106,16 @@ func Dial(ctx context.Context, addr string, options Options) (*Conn, error) {
 	return c, nil
 }
 
+// Ask sends one command on a connection of its own.
+func Ask(ctx context.Context, addr string, options Options, command ...string) (Value, error) {
+	conn, err := Dial(ctx, addr, options)
+	if err != nil {
+		return Value{}, err
+	}
+	defer conn.Close()
+	return conn.Do(ctx, command...)
+}
+
 func (c *Conn) secure(ctx context.Context, addr string, config *tls.Config) error {
 	host, _, _ := net.SplitHostPort(addr) // it has been dialled
 	config.ServerName = cmp.Or(config.ServerName, host)

@@ -3,12 +3,13 @@
 package faults
 
 import (
-	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
+	"holdfast/test/faults/agent"
 	"holdfast/test/faults/fault"
-	"holdfast/test/faults/history"
+	"holdfast/test/faults/report"
 	"holdfast/test/faults/stage"
 	"holdfast/test/faults/workload"
 )
@@ -18,13 +19,13 @@ const restPerNode = 15 * time.Millisecond
 
 // A round is one cluster, with all workloads at work on it.
 type round struct {
-	t          *testing.T
-	seedFlag   uint64 // that repeats it
-	began      time.Time
-	stage      *stage.Stage
-	runs       []*workload.Run
-	violations map[*workload.Run]*history.Violation
+	report.Round
+	t        *testing.T
+	seedFlag uint64 // that repeats it
+	stage    *stage.Stage
 }
+
+var totals report.Totals
 
 // quiet keeps the harness from printing logs, which a round saves instead.
 type quiet struct{ *testing.T }
@@ -32,48 +33,30 @@ type quiet struct{ *testing.T }
 func (quiet) Logf(string, ...any) {}
 
 func startRound(t *testing.T, seedFlag, seed uint64, size int) *round {
-	r := &round{t: t, seedFlag: seedFlag, began: time.Now(), violations: map[*workload.Run]*history.Violation{}}
+	r := &round{t: t, seedFlag: seedFlag, Round: report.Round{Began: time.Now()}}
 	t.Cleanup(r.conclude) // runs last, when the harness has looked for panics and races
-	r.stage = stage.New(quiet{t}, r.began, seed, size)
+	r.stage = stage.New(quiet{t}, r.Began, seed, size)
 	r.stage.Recover()
 	var targets []workload.Target
 	for _, n := range r.stage.Nodes() {
 		targets = append(targets, target(n))
 	}
-	for _, w := range workload.All {
-		r.runs = append(r.runs, w.Start(r.began, r.stage.Uint64(), targets, time.Duration(size)*restPerNode))
-	}
-	t.Cleanup(r.stopClients)
+	r.Load = workload.StartAll(workload.All, r.Began, r.stage, targets, time.Duration(size)*restPerNode)
+	t.Cleanup(r.Load.Stop)
 	r.awaitWork()
 	return r
 }
 
 func target(n *stage.Node) workload.Target { return workload.Target{Name: n.ID, Addr: n.ClientAddr} }
 
-// awaitWork returns when every workload has got further, so that none passes by
-// doing nothing.
-func (r *round) awaitWork() {
-	const turns = 5
-	goals := map[*workload.Run]int64{}
-	for _, run := range r.runs {
-		goals[run] = run.Turns() + turns
-	}
-	r.stage.Expect("every workload to be served", func() error {
-		for run, goal := range goals {
-			if run.Turns() < goal {
-				return fmt.Errorf("%s is not", run.Name)
-			}
-		}
-		return nil
-	})
-}
+func (r *round) awaitWork() { r.stage.Expect("every workload to be served", r.Load.Advanced()) }
 
 // episode injects faults on top of each other, and then ends them all.
 func (r *round) episode(faults ...fault.Fault) {
 	for _, f := range faults {
 		r.stage.Note("FAULT %s", f.Name)
 		f.Inject(r.stage)
-		totals.addFault(f.Name)
+		totals.Count("faults", f.Name)
 		r.stage.Overlapping = true
 		time.Sleep(r.stage.Between(0, 300*time.Millisecond))
 	}
@@ -84,40 +67,33 @@ func (r *round) episode(faults ...fault.Fault) {
 	r.awaitWork()
 }
 
-func (r *round) stopClients() {
-	for _, run := range r.runs {
-		run.Stop()
-	}
-	for _, run := range r.runs {
-		run.Wait()
-	}
-}
-
 // finish reads every key once more, and judges the histories.
 func (r *round) finish() {
-	r.stopClients()
-	for _, run := range r.runs {
+	r.Load.Stop()
+	for _, run := range r.Load {
 		through := target(r.stage.Any())
 		r.stage.Expect("the final reads of "+run.Name, func() error { return run.ReadBack(through) })
-		if violation := run.Verify(run.History.Ops()); violation != nil {
-			r.violations[run] = violation
-			r.t.Errorf("%s", violation)
-		}
 	}
+	r.Verify(r.t)
 	r.stage.Recover()
 }
+
+var sprungTrap = regexp.MustCompile(agent.Sprung + `(\S+)`)
 
 func (r *round) conclude() {
 	if r.stage == nil {
 		return
 	}
-	totals.addRound(r)
-	if !r.t.Failed() {
-		return
+	totals.AddRound(r.Load)
+	r.Events, r.Logs = r.stage.Events(), map[string]string{"stranger": r.stage.Stranger.Log()}
+	for _, n := range r.stage.Nodes() {
+		r.Logs[n.ID] = n.Log()
+		for _, match := range sprungTrap.FindAllStringSubmatch(n.Log(), -1) {
+			totals.Count("disk traps that sprang", match[1])
+		}
 	}
-	dir, err := r.save()
-	if err != nil {
-		r.t.Errorf("saving the evidence: %v", err)
+	if r.t.Failed() {
+		r.Save(r.t, *evidence)
+		r.t.Logf("repeat with: make faults SEED=%d ONLY=%s", r.seedFlag, r.t.Name())
 	}
-	r.t.Logf("the evidence is in %s\nrepeat with: make faults SEED=%d ONLY=%s", dir, r.seedFlag, r.t.Name())
 }

@@ -28,9 +28,8 @@ var sizes = []int{3, 5}
 func TestMain(m *testing.M) {
 	flag.Parse()
 	fmt.Println("seed", *seed)
-	began := time.Now()
 	status := m.Run()
-	totals.print(os.Stdout, time.Since(began))
+	totals.Print(os.Stdout)
 	os.Exit(status)
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"holdfast/server/client"
 )
 
 // Secret is the cluster secret of the nodes that Start and Join make.
@@ -176,24 +178,30 @@ func (c *Cluster) CheckDigests() {
 	Eventually(c.t, "a digest of every node", func() error { return c.CompareDigests(nodes...) })
 }
 
-// CompareDigests returns nil if RAFT DIGEST covers just these nodes. Digests
-// that differ fail the test at once, since they are of one log position.
+// CompareDigests returns nil if RAFT DIGEST covers just these nodes. See EqualDigests.
 func (c *Cluster) CompareDigests(nodes ...*Node) error {
 	c.t.Helper()
 	reply, err := nodes[0].Try("RAFT", "DIGEST")
 	if err != nil {
 		return err
 	}
-	digests := reply.Map()
-	for _, digest := range digests {
-		if digest.Text == "" || digest.Text != reply.Items[1].Text {
-			c.t.Fatalf("the replicas differ:\n%s", reply)
-		}
-	}
-	if got := slices.Sorted(maps.Keys(digests)); !slices.Equal(got, ids(nodes)) {
+	if got := EqualDigests(c.t, reply); !slices.Equal(got, ids(nodes)) {
 		return fmt.Errorf("got those of %v", got)
 	}
 	return nil
+}
+
+// EqualDigests returns the nodes that a reply of RAFT DIGEST covers. Digests that
+// differ fail the test at once, since they are of one log position.
+func EqualDigests(t T, reply client.Value) (ids []string) {
+	t.Helper()
+	digests := reply.Map()
+	for _, digest := range digests {
+		if digest.Text == "" || digest.Text != reply.Items[1].Text {
+			t.Fatalf("the replicas differ:\n%s", reply)
+		}
+	}
+	return slices.Sorted(maps.Keys(digests))
 }
 
 func ids(nodes []*Node) []string {

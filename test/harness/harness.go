@@ -33,14 +33,20 @@ type T interface {
 // Eventually calls check until it returns nil.
 func Eventually(t T, what string, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(Patience)
+	EventuallyWithin(t, Patience, what, check)
+}
+
+// EventuallyWithin is Eventually with another limit than Patience.
+func EventuallyWithin(t T, limit time.Duration, what string, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(limit)
 	for {
 		err := check()
 		if err == nil {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s for %s: %v", Patience, what, err)
+			t.Fatalf("waited %s for %s: %v", limit, what, err)
 		}
 		time.Sleep(20 * time.Millisecond)
 	}

@@ -128,16 +128,12 @@ func (n *Node) Dial() *client.Conn {
 	n.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	conn, err := n.dial(ctx)
+	conn, err := client.Dial(ctx, n.Addr, n.Options())
 	if err != nil {
 		n.t.Fatalf("connecting to %s: %v", n.ID, err)
 	}
 	n.t.Cleanup(func() { _ = conn.Close() })
 	return conn
-}
-
-func (n *Node) dial(ctx context.Context) (*client.Conn, error) {
-	return client.Dial(ctx, n.Addr, n.Options())
 }
 
 // Options returns what a client needs to connect to the node.
@@ -157,12 +153,7 @@ func (n *Node) Options() client.Options {
 func (n *Node) Try(command ...string) (client.Value, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	conn, err := n.dial(ctx)
-	if err != nil {
-		return client.Value{}, err
-	}
-	defer conn.Close()
-	return conn.Do(ctx, command...)
+	return client.Ask(ctx, n.Addr, n.Options(), command...)
 }
 
 // Do is Try for a command that must succeed.

@@ -1,17 +1,17 @@
 package simdisk
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
 	"io/fs"
 	"maps"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/raft"
 
 	"holdfast/cluster/disk"
+	"holdfast/core/wire"
 )
 
 // A Bolt stands for raft-boltdb, which needs a real file to map. A transaction
@@ -33,17 +33,29 @@ func OpenBolt(fsys disk.FS, path string) (*Bolt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b, gob.NewDecoder(bytes.NewReader(data)).Decode(&entries)
+	in := wire.NewReader(data)
+	for range in.Count() {
+		entry := raft.Log{Index: in.Uint(), Term: in.Uint(), Data: in.Bytes(), Extensions: in.Bytes(), AppendedAt: time.Unix(in.Int(), in.Int())}
+		if kind := in.Take(1); len(kind) == 1 {
+			entry.Type = raft.LogType(kind[0])
+		}
+		entries[entry.Index] = entry
+	}
+	return b, in.End()
 }
 
 func (b *Bolt) update(change func(map[uint64]raft.Log)) error {
 	entries := maps.Clone(*b.entries.Load())
 	change(entries)
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(entries); err != nil {
-		return err
+	data := wire.AppendUint(nil, uint64(len(entries)))
+	for _, index := range slices.Sorted(maps.Keys(entries)) {
+		entry := entries[index]
+		data = wire.AppendUint(wire.AppendUint(data, entry.Index), entry.Term)
+		data = wire.AppendBytes(wire.AppendBytes(data, entry.Data), entry.Extensions)
+		data = wire.AppendInt(wire.AppendInt(data, entry.AppendedAt.Unix()), int64(entry.AppendedAt.Nanosecond()))
+		data = append(data, byte(entry.Type))
 	}
-	if err := disk.WriteFile(b.fs, b.path, data.Bytes()); err != nil {
+	if err := disk.WriteFile(b.fs, b.path, data); err != nil {
 		return err
 	}
 	b.entries.Store(&entries)

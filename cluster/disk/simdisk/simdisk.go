@@ -66,6 +66,13 @@ func (d *Disk) Fail(skip, count int) {
 	d.failTo = d.failFrom + count
 }
 
+// Failing reports whether a call has failed since the last Fail, or is yet to.
+func (d *Disk) Failing() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.failFrom < d.failTo
+}
+
 func (d *Disk) nextFails() bool {
 	d.changes++
 	return d.failFrom < d.changes && d.changes <= d.failTo

@@ -24,6 +24,7 @@ type Client struct {
 	ID      int
 	Node    string
 	Addr    func() string // asked at each dial, since nodes move
+	Options client.Options
 	Timeout time.Duration // for one pipeline
 
 	conn           *client.Conn
@@ -110,7 +111,7 @@ func receive(ctx context.Context, conn *client.Conn) (reply client.Value, outcom
 
 func (c *Client) connect(ctx context.Context) (err error) {
 	if c.conn == nil {
-		if c.conn, err = client.Dial(ctx, c.Addr(), client.Options{}); err == nil {
+		if c.conn, err = client.Dial(ctx, c.Addr(), c.Options); err == nil {
 			c.connID, c.serial = c.History.nextConn(), 0
 		}
 	}

@@ -16,12 +16,7 @@ import (
 func (n *Node) Ask(timeout time.Duration, command ...string) (client.Value, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	conn, err := client.Dial(ctx, n.ClientAddr(), client.Options{})
-	if err != nil {
-		return client.Value{}, err
-	}
-	defer conn.Close()
-	return conn.Do(ctx, command...)
+	return client.Ask(ctx, n.ClientAddr(), client.Options{}, command...)
 }
 
 var (

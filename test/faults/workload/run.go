@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"holdfast/server/client"
 	"holdfast/test/faults/history"
 )
 
@@ -22,8 +23,9 @@ const (
 
 // A Target is a node that clients try, whether it runs or not.
 type Target struct {
-	Name string
-	Addr func() string
+	Name    string
+	Addr    func() string
+	Options client.Options
 }
 
 // A Run is a workload at work.
@@ -66,7 +68,7 @@ func (r *Run) newSession(seed uint64, target Target, timeout time.Duration) *Ses
 }
 
 func (r *Run) newClient(id int, target Target, timeout time.Duration) *history.Client {
-	return &history.Client{History: &r.History, ID: id, Node: target.Name, Addr: target.Addr, Timeout: timeout}
+	return &history.Client{History: &r.History, ID: id, Node: target.Name, Addr: target.Addr, Options: target.Options, Timeout: timeout}
 }
 
 func (s *Session) repeat(ctx context.Context, turn func(*Session), rest time.Duration) {
@@ -86,12 +88,6 @@ func (r *Run) keyAt(n int64) string { return fmt.Sprintf("{%s:%d}", r.Name, n) }
 
 // Turns returns how many of the workers' turns the cluster has answered.
 func (r *Run) Turns() int64 { return r.turns.Load() }
-
-// Stop tells the clients to end with their turns.
-func (r *Run) Stop() { r.stop() }
-
-// Wait returns when they have.
-func (r *Run) Wait() { r.running.Wait() }
 
 // ReadBack adds the final state of every key to the history of a run that has
 // ended. If it fails it can be called again.
