@@ -39,7 +39,7 @@ func (n *Node) Leave(ctx context.Context, name string) error {
 	}
 	id := n.self.ID
 	if name != "" {
-		if id, err = m.resolve(ctx, name); err != nil {
+		if id, err = m.resolve(ctx, name, anyMember); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func (n *Node) Transfer(ctx context.Context, name string) error {
 	}
 	var heir peer.ID
 	if name != "" {
-		if heir, err = m.resolve(ctx, name); err != nil {
+		if heir, err = m.resolve(ctx, name, m.canLead); err != nil {
 			return err
 		}
 	}
@@ -110,17 +110,35 @@ func (n *Node) admitted() (*member, error) {
 	return n.member.Load(), nil
 }
 
-// resolve asks the leader, since this node's own configuration may lag.
-func (m *member) resolve(ctx context.Context, name string) (peer.ID, error) {
-	roster, err := askLeader(ctx, m, control.Roster, control.None{}, api.ErrTryAgain)
-	if err != nil {
-		return "", err
+// resolve finds a member by name. It asks the leader, since this node's own
+// configuration may lag. A node that was started a moment ago gets as long to join,
+// and to become fit, as commands wait for a leader; the leader then judges its fitness.
+func (m *member) resolve(ctx context.Context, name string, fit fitness) (peer.ID, error) {
+	for giveUpAt := time.Now().Add(m.config.patience()); ; {
+		roster, err := askLeader(ctx, m, control.Roster, control.None{}, api.ErrTryAgain)
+		if err != nil {
+			return "", err
+		}
+		named, found := roster.Named(name)
+		switch late := time.Now().After(giveUpAt); {
+		case found && (late || fit(ctx, named, roster)):
+			return named.ID, nil
+		case late:
+			return "", fmt.Errorf("no member is called %.100q: RAFT NODES lists them", name)
+		case !sleep(ctx, m.pulse()):
+			return "", api.ErrTryAgain
+		}
 	}
-	named, ok := roster.Named(name)
-	if !ok {
-		return "", fmt.Errorf("no member is called %.100q: RAFT NODES lists them", name)
-	}
-	return named.ID, nil
+}
+
+// A fitness reports whether a member is ready for what is to be done with it.
+type fitness func(context.Context, peer.Member, peer.Roster) bool
+
+func anyMember(context.Context, peer.Member, peer.Roster) bool { return true }
+
+func (m *member) canLead(ctx context.Context, other peer.Member, roster peer.Roster) bool {
+	health := m.peers.Poll(ctx, []peer.Member{other}, m.config.ElectionTimeout)[other.ID]
+	return roster.IsVoter(other.ID) && health.Service.ServedBy != ""
 }
 
 // awaitLeader returns the leader once this node has a session with one other than except.

@@ -32,6 +32,7 @@ func (m *member) stayAttached() {
 			m.events.foundLeader(m.raft.CurrentTerm())
 			m.origin.Attach(s)
 			m.servedBy.Store(&leader)
+			m.hold.end()
 			<-s.Done()
 			m.servedBy.Store(nil)
 			m.origin.Detach()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"holdfast/cluster/api"
@@ -28,8 +27,6 @@ var errNoWay = errors.New("no member in reach is in touch with a leader")
 type naming struct {
 	mu     sync.Mutex
 	latest control.Naming
-
-	wasSelf atomic.Bool // this member has been named since it started
 }
 
 func (m *member) latestNaming() control.Naming {
@@ -45,9 +42,7 @@ func (m *member) learnNaming(heard control.Naming) bool {
 	if heard.Term <= m.naming.latest.Term {
 		return false
 	}
-	if m.naming.latest = heard; heard.ID == m.self.ID {
-		m.naming.wasSelf.Store(true)
-	}
+	m.naming.latest = heard
 	return true
 }
 
@@ -83,6 +78,24 @@ func (n *Node) Directory(ctx context.Context) (api.Directory, error) {
 			return api.Directory{}, api.ErrTryAgain
 		}
 	}
+}
+
+// ReplicaOf returns the client address of the node that Sentinel names, or "" if
+// that is this one or no Sentinel has been asked yet.
+func (n *Node) ReplicaOf(ctx context.Context) string {
+	m, err := n.admitted()
+	if err != nil {
+		return ""
+	}
+	// A client that Sentinel has just sent here is ahead of the next probe.
+	if leader := m.servedBy.Load(); leader != nil && leader.ID != m.self.ID {
+		health := m.peers.Poll(ctx, []peer.Member{*leader}, m.config.ElectionTimeout)[leader.ID]
+		m.learnNaming(health.Service.Naming)
+	}
+	if named, found := m.roster().Find(m.latestNaming().ID); found && named.ID != m.self.ID {
+		return named.ClientAddr
+	}
+	return ""
 }
 
 // askForDirectory asks the leader, or else a member that is in touch with one.
@@ -147,7 +160,7 @@ func (m *member) direct() (api.Directory, error) {
 		}
 	}
 	return api.Directory{
-		Named: api.Listing{ID: named.ID.Name(), Entrances: health.Service.Entrances, Reachable: true},
+		Named: api.Listing{ID: named.ID.Name(), Entrances: health.Service.Entrances, Reachable: true, Serving: true},
 		Epoch: named.Term, Members: m.listings(),
 	}, nil
 }
@@ -184,11 +197,14 @@ func (m *member) gone(id peer.ID) bool {
 func (m *member) listings() []api.Listing {
 	var listings []api.Listing
 	for _, other := range m.roster().All() {
-		entrances := m.config.Entrances
-		if other.ID != m.self.ID {
-			entrances = m.peers.Health(other.ID).Service.Entrances
+		health, reachable := m.peers.Health(other.ID), !m.gone(other.ID)
+		if other.ID == m.self.ID {
+			health.Service, health.Stopping = m.describeService(), m.stopping.Load()
 		}
-		listings = append(listings, api.Listing{ID: other.ID.Name(), Entrances: entrances, Reachable: !m.gone(other.ID)})
+		listings = append(listings, api.Listing{
+			ID: other.ID.Name(), Entrances: health.Service.Entrances,
+			Reachable: reachable, Serving: reachable && !health.Service.Loading && !health.Stopping,
+		})
 	}
 	slices.SortFunc(listings, func(a, b api.Listing) int { return cmp.Compare(a.ID, b.ID) })
 	return listings

@@ -52,6 +52,7 @@ func (n *Node) enlist(cluster string, founders, contacts []string) error {
 		return err
 	}
 	n.network.SetCluster(cluster)
+	n.hold.begin(n.config.holdLimit()) // anew, since it may have waited long for this
 	close(n.formation.enlisted)
 	return nil
 }

@@ -35,7 +35,7 @@ func (n *Node) Status() api.Status {
 		status.Role = api.Candidate
 	}
 	status.Serving = m.servedBy.Load() != nil && !status.Loading
-	status.EverNamed = m.naming.wasSelf.Load()
+	status.Listed = m.latestNaming().ID != ""
 	status.Term, status.LastIndex, status.CommitIndex = m.raft.CurrentTerm(), m.raft.LastIndex(), m.raft.CommitIndex()
 	return status
 }

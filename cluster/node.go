@@ -101,6 +101,7 @@ type Node struct {
 
 	formation formation
 	callers   callers
+	hold      hold
 	member    atomic.Pointer[member] // nil until Raft runs
 	joined    atomic.Bool            // whether it has seen itself in the configuration
 	stopping  atomic.Bool
@@ -109,7 +110,7 @@ type Node struct {
 }
 
 // Open starts a node. Loading its data, and forming or joining a cluster, go on
-// in the background; meanwhile commands get api.ErrLoading.
+// in the background; meanwhile commands get api.ErrLoading, unless they wait for Held.
 func Open(config Config) (*Node, error) {
 	n := &Node{config: config}
 	n.ctx, n.stop = context.WithCancelCause(context.Background())
@@ -117,6 +118,7 @@ func Open(config Config) (*Node, error) {
 	n.users = users.New(n.Execute, n.haveAllConfirmUsers)
 	n.replica, n.origin = replica.New(n.ctx, &n.audience, n.stop, config.Logger), origin.New(n.fail)
 	n.formation.enlisted = make(chan struct{})
+	n.hold.begin(config.holdLimit())
 	if err := n.open(); err != nil {
 		_ = n.Close() // err says more
 		return nil, err
@@ -233,6 +235,7 @@ func (n *Node) noteRemoved() { n.fail(ErrRemoved) }
 func (n *Node) Close() error {
 	n.stop(api.ErrStopping)
 	n.tasks.Wait()
+	n.hold.end()
 	n.origin.Close()
 	n.hub.Close()
 	var errs []error

@@ -42,6 +42,18 @@ func (n *Node) Activity() api.Activity {
 	}
 }
 
+// Refusal says why clients should use another node: api.ErrStopping, api.ErrLoading
+// or api.ErrTryAgain. It is nil during an election that commands wait out. It never waits.
+func (n *Node) Refusal() error {
+	switch {
+	case n.stopping.Load() || n.ctx.Err() != nil:
+		return api.ErrStopping
+	case n.loading() || n.Held() != nil:
+		return api.ErrLoading
+	}
+	return n.origin.Refusal()
+}
+
 // Ready returns nil if the node has just answered a linearizable read, and its
 // own replica has then applied all that the leader's log held. The read alone
 // would not show that, since the leader answers it.

@@ -6,7 +6,7 @@ import "holdfast/core/command"
 // They are listed here so that one table describes every command.
 var localCommands = []command.Info{
 	{Name: "ping", Arity: -1, Flags: command.Local | fast, Group: "connection", Syntax: "[message]",
-		Summary: "Answers PONG, or repeats the message."},
+		Summary: "Answers PONG, or repeats the message. A node that does not serve answers LOADING or MASTERDOWN."},
 	{Name: "echo", Arity: 2, Flags: anytime | fast, Group: "connection", Syntax: "message",
 		Summary: "Repeats the message."},
 	{Name: "auth", Arity: -2, Flags: handshake | command.NoMulti, Group: "connection", Syntax: "[username] password",
@@ -71,7 +71,7 @@ var localCommands = []command.Info{
 	{Name: "info", Arity: -1, Flags: anytime, Group: "server", Syntax: "[section [section ...]]",
 		Summary: "Returns this node's figures; the section raft has its view of the cluster."},
 	{Name: "role", Arity: 1, Flags: anytime | fast, Group: "server",
-		Summary: "Answers master, as every node does, with the log position that this one has applied."},
+		Summary: "Answers master, or slave if Sentinel names another node, with the log position that this one has applied."},
 	container(command.Info{Name: "acl", Arity: -2, Flags: anytime, Group: "server", Summary: "Inspects and manages the cluster's users."},
 		command.Info{Name: "cat", Arity: -2, Syntax: "[category]", Summary: "Lists the categories, or the commands in one."},
 		command.Info{Name: "deluser", Arity: -3, Flags: command.Admin | command.NoMulti, Syntax: "username [username ...]",

@@ -24,6 +24,9 @@ type fakeBackend struct {
 	mu       sync.Mutex
 	state    *core.State
 	status   api.Status
+	refusal  error
+	held     chan struct{}
+	master   string
 	adminErr error
 	waiters  map[uint64]*fakeWaiter
 	serial   uint64
@@ -129,6 +132,21 @@ func (w *fakeWaiter) finish(reply []byte, err error) {
 func (b *fakeBackend) Status() (status api.Status) {
 	b.locked(func() { status = b.status })
 	return status
+}
+
+func (b *fakeBackend) Refusal() (err error) {
+	b.locked(func() { err = b.refusal })
+	return err
+}
+
+func (b *fakeBackend) Held() (over <-chan struct{}) {
+	b.locked(func() { over = b.held })
+	return over
+}
+
+func (b *fakeBackend) ReplicaOf(context.Context) (addr string) {
+	b.locked(func() { addr = b.master })
+	return addr
 }
 
 func (b *fakeBackend) admin(words ...string) (err error) {

@@ -17,7 +17,9 @@
 //	socket.go, input.go  reading, and reading ahead
 //	conn.go              the loop that parses and dispatches
 //	permit.go            whether the client's user may run the command
+//	hold.go              waiting for a node that is starting
 //	run.go               data commands, and their trip through the cluster
+//	failure.go           what they are told when that fails
 //	wait.go              a command that blocks
 //	output.go            rendering and writing replies
 //	local.go             the table of the commands that the server runs itself

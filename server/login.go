@@ -81,10 +81,14 @@ func (s *Server) findUser(users *acl.Table, name string) *acl.User {
 // authenticate returns the user that the credentials fit, and whether a leader has
 // confirmed that. Without one it goes by what the node knows, and cannot call any
 // password wrong. It waits for a leader only if that knowledge refuses them.
-func (s *Server) authenticate(given credentials) (_ *acl.User, confirmed bool, _ error) {
+func (c *conn) authenticate(given credentials) (_ *acl.User, confirmed bool, _ error) {
+	s := c.server
 	presumed, refusal := s.verify(s.users.Known(), given)
 	if refusal == nil && !s.backend.Status().Serving {
 		return presumed, false, nil
+	}
+	if err := c.hold(); err != nil {
+		return nil, false, err
 	}
 	switch users, err := s.users.Confirm(); {
 	case err == nil:
@@ -163,7 +167,7 @@ func (s *Server) defaultNeedsNoPassword() bool {
 // logIn leaves the connection as it was if it fails.
 func (c *conn) logIn(name, password []byte) error {
 	given := credentials{string(name), acl.HashOf(string(password))}
-	u, confirmed, err := c.server.authenticate(given)
+	u, confirmed, err := c.authenticate(given)
 	if errors.Is(err, acl.ErrWrongPassword) {
 		c.logFailedLogin(given.name)
 	}

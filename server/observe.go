@@ -34,8 +34,8 @@ type CommandFigures struct {
 const OtherErrors = "other"
 
 var ownErrorCodes = []string{
-	"BUSYGROUP", "ERR", "EXECABORT", "EXHAUSTED", "FENCED", "LOADING", "NOAUTH", "NOGROUP", "NOPERM", "NOPROTO",
-	"NOSCRIPT", "OOM", "TRYAGAIN", "UNBLOCKED", "UNCERTAIN", "WRONGPASS", "WRONGTYPE",
+	"BUSYGROUP", "ERR", "EXECABORT", "EXHAUSTED", "FENCED", "LOADING", "MASTERDOWN", "NOAUTH", "NOGROUP", "NOPERM",
+	"NOPROTO", "NOSCRIPT", "OOM", "TRYAGAIN", "UNBLOCKED", "UNCERTAIN", "WRONGPASS", "WRONGTYPE",
 }
 
 // Figures reads the counters.

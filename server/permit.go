@@ -68,6 +68,9 @@ func (c *conn) check(info *command.Info, allow func(*acl.User) error) error {
 	if c.user() == acl.Anonymous && s.password != "" {
 		return acl.ErrNoAuth
 	}
+	if err := c.holdCommand(info); err != nil {
+		return err
+	}
 	err := c.judge(s.users.Known(), allow)
 	if err == nil && !c.inDoubt(info) {
 		return nil

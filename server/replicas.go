@@ -1,9 +1,13 @@
 package server
 
-import "errors"
+import (
+	"errors"
+	"net"
+	"strconv"
+)
 
-// This file has the commands that ask about Redis's replicas. To a client every
-// node is a master, and a write is acknowledged only once the leader and enough
+// This file has the commands that ask about Redis's replicas. Every node takes
+// writes, and a write is acknowledged only once the leader and enough
 // other voters for a majority have it on disk. So there is nothing to wait for.
 
 var (
@@ -13,11 +17,25 @@ var (
 	errNotPositive       = errors.New("ERR value is out of range, must be positive")
 )
 
+// role agrees with Sentinel, since clients check by it the node that they were sent to.
 func (c *conn) role([][]byte) error {
-	c.local.Array(3)
-	c.local.BulkString("master")
-	c.local.Int(int64(c.server.backend.Status().AppliedIndex))
-	c.local.Array(0)
+	master := c.server.backend.ReplicaOf(c.server.alive)
+	offset := int64(c.server.backend.Status().AppliedIndex)
+	if master == "" {
+		c.local.Array(3)
+		c.local.BulkString("master")
+		c.local.Int(offset)
+		c.local.Array(0)
+		return nil
+	}
+	host, port, _ := net.SplitHostPort(master) // the node that advertises it has checked it
+	portNumber, _ := strconv.ParseInt(port, 10, 64)
+	c.local.Array(5)
+	c.local.BulkString("slave")
+	c.local.BulkString(host)
+	c.local.Int(portNumber)
+	c.local.BulkString("connected")
+	c.local.Int(offset)
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"holdfast/cluster/api"
 	"holdfast/core"
-	"holdfast/core/reply"
 	"holdfast/core/wire"
 )
 
@@ -129,7 +128,7 @@ func (c *conn) execute(first int) (next int) {
 	result, err := c.fetch(c.run.from(first))
 	if err != nil {
 		c.stranded = errors.Is(err, api.ErrTryAgain)
-		result = failure(err, len(c.run.steps)-first)
+		result = c.run.failure(first, err)
 	}
 	ended := c.server.uptime()
 	c.server.stats.pace.mark(ended, &c.server.stats.commands)
@@ -155,15 +154,6 @@ func (c *conn) execute(first int) (next int) {
 		next++
 	}
 	return next
-}
-
-// failure answers each of so many commands with the error.
-func failure(err error, commands int) api.Result {
-	var w reply.Writer
-	for range commands {
-		w.Error(err.Error())
-	}
-	return api.Result{Ran: commands, Replies: w.Buf}
 }
 
 // answer renders the next of the replies, which is the step's.

@@ -46,7 +46,7 @@ func TestFailedRunFailsEachOfItsCommands(t *testing.T) {
 	}
 	uncertain := "-" + api.ErrUncertain.Error()
 	start(t, Config{}, b).pipe().exchange(lines("INCR n", "INCR n", "SELECT 0", "GET n", "PING", "INCR n"),
-		lines(":1", uncertain, "+OK", uncertain, "+PONG", ":2"))
+		lines(":1", uncertain, "+OK", "-"+api.ErrTryAgain.Error(), "+PONG", ":2"))
 }
 
 func TestRunsAreBounded(t *testing.T) {
@@ -189,6 +189,8 @@ type okBackend struct {
 	cmd wire.Command
 	out reply.Writer
 }
+
+func (*okBackend) Held() <-chan struct{} { return nil }
 
 func (b *okBackend) Execute(request api.Request) (result api.Result, _ error) {
 	b.out.Buf = b.out.Buf[:0]

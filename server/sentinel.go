@@ -10,7 +10,7 @@ import (
 	"holdfast/server/sentinel"
 )
 
-var errSentAway = errors.New("the client was sent back to its Sentinels")
+var errSentAway = errors.New("the client was sent to look for another node")
 
 // ServeSentinel is Serve for a port that speaks the Sentinel protocol, and gives
 // out the addresses of one side.
@@ -54,7 +54,11 @@ func (c *conn) callAsSentinel(args [][]byte) (err error) {
 // sentinelHandler returns nil for a command that a Sentinel does not have.
 func (c *conn) sentinelHandler(info *command.Info, name []byte) handler {
 	switch info.Name {
-	case "auth", "hello", "ping", "quit", "subscribe", "unsubscribe", "psubscribe", "punsubscribe",
+	case "hello":
+		return (*conn).sentinelHello
+	case "ping":
+		return (*conn).sentinelPing
+	case "auth", "quit", "subscribe", "unsubscribe", "psubscribe", "punsubscribe",
 		"client|getname", "client|id", "client|info", "client|setinfo", "client|setname":
 		return c.server.handlers[info.Name]
 	case "client|tracking":
@@ -65,9 +69,40 @@ func (c *conn) sentinelHandler(info *command.Info, name []byte) handler {
 		return (*conn).sentinelRole
 	}
 	if is(name, sentinel.Command.Name) {
-		return func(c *conn, args [][]byte) error { return c.sentinel.Answer(&c.local, info, args) }
+		return (*conn).askSentinel
 	}
 	return nil
+}
+
+func (c *conn) askSentinel(args [][]byte) error {
+	if err := c.hold(); err != nil {
+		return err
+	}
+	return c.sentinel.Answer(&c.local, c.command, args)
+}
+
+// sentinelHello hangs up if the Sentinel knows of no node that serves, since
+// Lettuce tries the next one only when it fails to connect. An error would do for
+// Lettuce, but redis-py would raise it and ask no other.
+func (c *conn) sentinelHello(args [][]byte) error {
+	if err := c.hold(); err != nil {
+		return err
+	}
+	if !c.sentinel.KnowsMaster() {
+		c.fail(errSentAway)
+		return nil
+	}
+	return c.hello(args)
+}
+
+// sentinelPing hangs up likewise, since PING is the greeting in RESP2. It asks
+// the cluster only if the node itself refuses commands.
+func (c *conn) sentinelPing(args [][]byte) error {
+	if refusal := c.server.backend.Refusal(); errors.Is(refusal, api.ErrLoading) || refusal != nil && !c.sentinel.KnowsMaster() {
+		c.fail(errSentAway)
+		return nil
+	}
+	return c.pong(args)
 }
 
 // trackNothing serves clients that greet every port alike. No key can be read
@@ -120,7 +155,7 @@ func (c *conn) sendAwayIfStranded() {
 		return
 	}
 	c.stranded = false
-	if status := c.server.backend.Status(); status.EverNamed && !status.Serving {
+	if status := c.server.backend.Status(); status.Listed && !status.Serving {
 		c.fail(errSentAway)
 	}
 }

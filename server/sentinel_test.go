@@ -13,7 +13,7 @@ import (
 type fakeDirectory struct{ named atomic.Int64 } // 1 to 3, or 0 if none serves
 
 var listings = []api.Listing{
-	{ID: "n1", Reachable: true, Entrances: api.Entrances{{Client: "node1:6379", Sentinel: "node1:26379"}, {Client: "[::1]:1", Sentinel: "[::1]:21"}}},
+	{ID: "n1", Reachable: true, Serving: true, Entrances: api.Entrances{{Client: "node1:6379", Sentinel: "node1:26379"}, {Client: "[::1]:1", Sentinel: "[::1]:21"}}},
 	{ID: "n2", Reachable: true, Entrances: api.Entrances{{Client: "node2:6379", Sentinel: "node2:26379"}, {Client: "[::1]:2"}}},
 	{ID: "n3", Entrances: api.Entrances{{Client: "node3:6379"}, {Client: "[::1]:3", Sentinel: "[::1]:23"}}},
 }
@@ -43,22 +43,25 @@ func TestSentinelReplies(t *testing.T) {
 	var cluster fakeDirectory
 	f := start(t, Config{}, newBackend())
 	inside, outside := f.sentinel(&cluster, api.Inside)(), f.sentinel(&cluster, api.Outside)()
-	master := func(flags string) string {
+	master := func(flags, replicas string) string {
 		return words("name holdfast ip node2 port 6379 runid n2 flags " + flags +
-			" role-reported master config-epoch 7 num-slaves 0 num-other-sentinels 1 quorum 2")
+			" role-reported master config-epoch 7 num-slaves " + replicas + " num-other-sentinels 1 quorum 2")
 	}
 	inside.exchange(lines("SENTINEL MASTERS", "SENTINEL MASTER holdfast"), lines("*0", "-TRYAGAIN this Sentinel has yet to find a node that serves"))
 
 	cluster.named.Store(2)
+	replicas := lines("*2") +
+		words("name node1:6379 ip node1 port 6379 runid n1 flags slave role-reported slave master-link-status ok master-host node2 master-port 6379") +
+		words("name node3:6379 ip node3 port 6379 runid n3 flags s_down,slave,disconnected role-reported slave master-link-status err master-host node2 master-port 6379")
 	for request, want := range map[string]string{
 		"sentinel get-master-addr-by-name holdfast": words("node2 6379"),
 		"SENTINEL GET-MASTER-ADDR-BY-NAME HOLDFAST": lines("*-1"),
 
-		"SENTINEL MASTER holdfast":    master("master"),
-		"SENTINEL MASTERS":            lines("*1") + master("master"),
+		"SENTINEL MASTER holdfast":    master("master", "2"),
+		"SENTINEL MASTERS":            lines("*1") + master("master", "2"),
 		"SENTINEL SENTINELS holdfast": lines("*1") + words("name n2 ip node2 port 26379 runid n2 flags sentinel"),
-		"SENTINEL REPLICAS holdfast":  lines("*0"),
-		"SENTINEL SLAVES holdfast":    lines("*0"),
+		"SENTINEL REPLICAS holdfast":  replicas,
+		"SENTINEL SLAVES holdfast":    replicas,
 		"SENTINEL CKQUORUM holdfast":  lines("+OK 2 usable Sentinels. Quorum and failover authorization can be reached"),
 		"SENTINEL MYID":               bulk("n1"),
 		"SENTINEL SENTINELS mymaster": lines("-ERR No such master with that name"),
@@ -70,7 +73,7 @@ func TestSentinelReplies(t *testing.T) {
 		"GET a":                       lines("-ERR unknown command 'GET', with args beginning with: 'a' "),
 		"RAFT LEAVE":                  lines("-ERR unknown command 'RAFT', with args beginning with: 'LEAVE' "),
 		"INFO sentinel": bulk(lines("# Sentinel", "sentinel_masters:1", "sentinel_tilt:0",
-			"master0:name=holdfast,status=ok,address=node2:6379,slaves=0,sentinels=2")),
+			"master0:name=holdfast,status=ok,address=node2:6379,slaves=2,sentinels=2")),
 	} {
 		inside.exchange(lines(request), want)
 	}
@@ -79,7 +82,8 @@ func TestSentinelReplies(t *testing.T) {
 
 	cluster.named.Store(0)
 	inside.exchange(lines("SENTINEL GET-MASTER-ADDR-BY-NAME holdfast", "SENTINEL MASTER holdfast", "SENTINEL CKQUORUM holdfast"),
-		lines("*-1")+master("s_down,master,disconnected")+lines("-NOQUORUM this Sentinel cannot reach a majority of the cluster"))
+		lines("*-1")+master("s_down,master,disconnected", "0")+lines("-NOQUORUM this Sentinel cannot reach a majority of the cluster"))
+	inside.exchange(lines("SENTINEL REPLICAS holdfast"), lines("*0"))
 
 	f.dial().exchange(lines("SENTINEL MASTERS"), "-ERR ")
 }
@@ -125,4 +129,35 @@ func TestSentinelAnnouncesEachSwitch(t *testing.T) {
 	cluster.named.Store(0)
 	byName.expectLast("")
 	byPattern.expectLast("")
+}
+
+func TestACutOffSentinelHangsUpOnAGreeting(t *testing.T) {
+	t.Parallel()
+	var cluster fakeDirectory
+	b := newBackend()
+	connect := start(t, Config{}, b).sentinel(&cluster, api.Inside)
+	expectHangUp := func(greeting string) {
+		t.Helper()
+		c := connect()
+		c.send(lines(greeting, "SENTINEL MYID"))
+		c.expectLast("")
+	}
+	expectHangUp("HELLO 3")
+	connect().converse("PING", "+PONG") // it stays local until the node refuses commands
+
+	b.locked(func() { b.refusal = api.ErrTryAgain })
+	expectHangUp("PING")
+
+	cluster.named.Store(2) // through another member
+	connect().converse("PING", "+PONG", "HELLO 3", "%7")
+}
+
+func TestRoleAgreesWithSentinel(t *testing.T) {
+	t.Parallel()
+	b := newBackend()
+	b.status.AppliedIndex = 9
+	c := start(t, Config{}, b).dial()
+	c.exchange(lines("ROLE"), lines("*3")+bulk("master")+lines(":9", "*0"))
+	b.locked(func() { b.master = "[::1]:2" })
+	c.exchange(lines("ROLE"), lines("*5")+bulk("slave")+bulk("::1")+lines(":2")+bulk("connected")+lines(":9"))
 }

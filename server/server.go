@@ -29,6 +29,13 @@ type Backend interface {
 	Users() api.Users
 	// Status must be cheap, and must not wait for other nodes.
 	Status() api.Status
+	// Refusal says why clients should use another node, or is nil. It never waits.
+	Refusal() error
+	// Held returns nil, or a channel until whose closing commands should wait for
+	// the node to start. It is called for every command.
+	Held() <-chan struct{}
+	// ReplicaOf returns the address of the node that Sentinel names, if that is another.
+	ReplicaOf(ctx context.Context) string
 
 	Members(ctx context.Context) ([]api.Member, error)
 	Join(ctx context.Context, id, peerAddr string) error

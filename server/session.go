@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"holdfast/cluster/api"
 	"holdfast/core/command"
 	"holdfast/core/number"
 	"holdfast/core/wire"
@@ -23,11 +24,29 @@ var (
 	errHelloNoAuth = errors.New("NOAUTH HELLO must be called with the client already authenticated, otherwise the " +
 		"HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol " +
 		"version at the same time")
+
+	errMasterDown = errors.New("MASTERDOWN this node is stopping, or cannot reach a leader; use another")
+
 	errProtocolNotInteger = errors.New("ERR Protocol version is not an integer or out of range")
 	errNoSuchProtocol     = errors.New("NOPROTO unsupported protocol version")
 )
 
+// ping fails on a node that refuses data commands, so that load balancers and
+// connection pools pass it over. Inside EXEC the cluster has just answered, and a
+// subscriber is disconnected instead.
 func (c *conn) ping(args [][]byte) error {
+	refusal := c.server.backend.Refusal()
+	switch {
+	case refusal == nil || c.command != pingInfo || c.onlyListens():
+		return c.pong(args)
+	case errors.Is(refusal, api.ErrLoading):
+		return refusal
+	}
+	c.stranded = errors.Is(refusal, api.ErrTryAgain) // a pool that checks first would never get to a TRYAGAIN
+	return errMasterDown
+}
+
+func (c *conn) pong(args [][]byte) error {
 	switch {
 	case len(args) > 2:
 		return command.WrongArity("ping")

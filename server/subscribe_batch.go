@@ -39,6 +39,8 @@ func (c *conn) finishTopicBatch() {
 	c.topicBatch = nil
 	if err := c.changeTopics(func() error { return b.change(b.names) }); err != nil {
 		b.of.failed.Add(int64(b.calls))
-		c.render(failure(err, b.calls).Replies)
+		for range b.calls {
+			c.renderError(err)
+		}
 	}
 }

@@ -218,7 +218,7 @@ func (c *conn) execAlone(t *transaction) error {
 	c.awaitPrecedences()
 	answer, err := c.server.ask(c.trackedTransaction(t, c.asUser(core.Transaction(t.watches, t.data))), true)
 	if err != nil {
-		return err
+		return failureOf(anyMayWrite(t.queued), err)
 	}
 	if c.tracking != nil {
 		answer = c.takeReceipt(new(wire.NewReader(answer)))

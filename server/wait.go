@@ -51,7 +51,7 @@ func (w *wait) outcome(info *command.Info) []byte {
 	case err == nil:
 		return answer
 	case how == 0 || !errors.Is(err, api.ErrStopping):
-		out.Error(err.Error())
+		out.Error(failureOf(mayWrite(info), err).Error())
 	case how == withError:
 		out.Error(errUnblocked.Error())
 	case info.Group == "coordination":

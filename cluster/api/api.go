@@ -83,7 +83,7 @@ type Status struct {
 	Leader    string // empty if none is known
 	Loading   bool   // commands get ErrLoading
 	Serving   bool   // the node is in touch with a leader that takes its commands
-	EverNamed bool   // Sentinel has sent clients to this node since it started
+	Listed    bool   // Sentinel is in use, and may have sent clients to this node
 	Voters    int
 
 	Term          uint64

@@ -24,6 +24,7 @@ type Listing struct {
 	ID        string
 	Entrances Entrances // zero if it has not been heard from
 	Reachable bool      // from the leader
+	Serving   bool      // it is reachable, and neither loading nor stopping
 }
 
 // A Directory says to which node Sentinel sends clients, and what others there are.

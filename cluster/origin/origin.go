@@ -155,6 +155,13 @@ func (o *Origin) GiveUp(refusal error) {
 	o.abandonWaiters()
 }
 
+// Refusal returns what new commands fail with at once, or nil.
+func (o *Origin) Refusal() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.refusal
+}
+
 // Close fails all that is under way, and all that comes. It follows the last Detach.
 func (o *Origin) Close() {
 	o.GiveUp(api.ErrStopping)

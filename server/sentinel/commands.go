@@ -18,7 +18,7 @@ var Command = command.Info{Name: "sentinel", Arity: -2, Subcommands: []command.I
 	{Name: "sentinel|master", Arity: 3, Syntax: "master-name", Summary: "Describes the node to use."},
 	{Name: "sentinel|masters", Arity: 2, Summary: "Describes the node to use, in a list."},
 	{Name: "sentinel|myid", Arity: 2, Summary: "Returns this node's id."},
-	{Name: "sentinel|replicas", Arity: 3, Syntax: "master-name", Summary: "Returns an empty list, since every node takes writes."},
+	{Name: "sentinel|replicas", Arity: 3, Syntax: "master-name", Summary: "Describes the other nodes."},
 	{Name: "sentinel|sentinels", Arity: 3, Syntax: "master-name", Summary: "Describes the other nodes' Sentinels."},
 	{Name: "sentinel|slaves", Arity: 3, Syntax: "master-name", Summary: "The same as REPLICAS."},
 	{Name: "sentinel|help", Arity: 2, Summary: "Lists the subcommands."},
@@ -56,7 +56,7 @@ func (s *Sentinel) Answer(w *reply.Writer, sub *command.Info, args [][]byte) err
 	case "sentinel|myid":
 		w.BulkString(s.cluster.Status().ID)
 	case "sentinel|replicas", "sentinel|slaves":
-		w.Array(0)
+		s.writeReplicas(w, s.look())
 	case "sentinel|sentinels":
 		s.writeSentinels(w, s.look())
 	default:
@@ -107,9 +107,26 @@ func (s *Sentinel) writeMaster(w *reply.Writer, v view) {
 		{"name", MasterName}, {"ip", master.host}, {"port", master.port}, {"runid", v.Named.ID},
 		{"flags", flags("master", v.current)}, {"role-reported", "master"},
 		{"config-epoch", strconv.FormatUint(v.Epoch, 10)},
-		{"num-slaves", "0"}, {"num-other-sentinels", strconv.Itoa(len(s.others(v)))},
+		{"num-slaves", strconv.Itoa(len(s.replicas(v)))}, {"num-other-sentinels", strconv.Itoa(len(s.others(v)))},
 		{"quorum", strconv.Itoa(s.cluster.Status().Voters/2 + 1)},
 	})
+}
+
+func (s *Sentinel) writeReplicas(w *reply.Writer, v view) {
+	replicas, master := s.replicas(v), s.master(v)
+	w.Array(len(replicas))
+	for _, replica := range replicas {
+		addr := replica.Entrances[s.side].Client
+		at, link := endpointOf(addr), "ok"
+		if !replica.Serving {
+			link = "err"
+		}
+		writeFields(w, []field{
+			{"name", addr}, {"ip", at.host}, {"port", at.port}, {"runid", replica.ID},
+			{"flags", flags("slave", replica.Serving)}, {"role-reported", "slave"},
+			{"master-link-status", link}, {"master-host", master.host}, {"master-port", master.port},
+		})
+	}
 }
 
 func (s *Sentinel) writeSentinels(w *reply.Writer, v view) {
@@ -132,8 +149,8 @@ func (s *Sentinel) Summary() string {
 	if !v.current {
 		status = "sdown"
 	}
-	return fmt.Sprintf("name=%s,status=%s,address=%s,slaves=0,sentinels=%d",
-		MasterName, status, net.JoinHostPort(master.host, master.port), len(s.others(v))+1)
+	return fmt.Sprintf("name=%s,status=%s,address=%s,slaves=%d,sentinels=%d",
+		MasterName, status, net.JoinHostPort(master.host, master.port), len(s.replicas(v)), len(s.others(v))+1)
 }
 
 func flags(role string, up bool) string {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"holdfast/cluster/api"
+	"holdfast/cluster/sleeplock"
 )
 
 const (
@@ -37,8 +38,8 @@ type Sentinel struct {
 	cluster Cluster
 	side    api.Side
 
-	looking  sync.Mutex // held while the cluster is asked, and before mu
-	lookedAt time.Time  // when that last began
+	looking  sleeplock.Mutex // held while the cluster is asked, and before mu
+	lookedAt time.Time       // when that last began
 	latest   view
 
 	mu          sync.Mutex
@@ -82,6 +83,9 @@ func (s *Sentinel) look() view {
 	return s.latest
 }
 
+// KnowsMaster reports whether the Sentinel can name a node that serves. It waits out an election.
+func (s *Sentinel) KnowsMaster() bool { return s.look().current }
+
 // An endpoint is an address as Sentinel gives it: IPv6 has no brackets.
 type endpoint struct{ host, port string }
 
@@ -102,4 +106,16 @@ func (s *Sentinel) others(v view) []api.Listing {
 		}
 	}
 	return others
+}
+
+// replicas returns the members other than the named one. A Sentinel that is cut
+// off lists none, so that its clients ask the next.
+func (s *Sentinel) replicas(v view) []api.Listing {
+	var replicas []api.Listing
+	for _, member := range v.Members {
+		if v.current && member.ID != v.Named.ID && member.Entrances[s.side].Client != "" {
+			replicas = append(replicas, member)
+		}
+	}
+	return replicas
 }

@@ -185,6 +185,9 @@ type noRaft struct{}
 var errNoRaft = errors.New("a bare state machine has no Raft")
 
 func (noRaft) Status() api.Status                            { return api.Status{ID: "bare", Serving: true} }
+func (noRaft) Refusal() error                                { return nil }
+func (noRaft) Held() <-chan struct{}                         { return nil }
+func (noRaft) ReplicaOf(context.Context) string              { return "" }
 func (noRaft) Members(context.Context) ([]api.Member, error) { return nil, errNoRaft }
 func (noRaft) Digests(context.Context) ([]api.Digest, error) { return nil, errNoRaft }
 func (noRaft) Backup(context.Context) (api.Backup, error)    { return nil, errNoRaft }
