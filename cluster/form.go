@@ -98,12 +98,14 @@ func (n *Node) findCluster() error {
 		if err := n.seekCluster(); err != nil {
 			return err
 		}
+		// While it listens, nothing can be founded, so there is no hurry.
+		pause := min(max(listenPeriod-time.Since(n.formation.began), knockInterval), 5*knockInterval)
 		select {
 		case <-n.formation.enlisted:
 			return nil
 		case <-n.ctx.Done():
 			return n.Err()
-		case <-time.After(knockInterval):
+		case <-time.After(pause):
 		}
 	}
 }

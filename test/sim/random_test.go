@@ -18,6 +18,7 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", 200, "how many seeds to run")
 	tries     = flag.Uint64("tries", 1, "how many times to run each")
+	keepGoing = flag.Bool("keep-going", false, "go on after a seed has failed")
 	duration  = flag.Duration("duration", 0, "run one seed after the other for so long, and print the totals")
 )
 
@@ -32,7 +33,7 @@ func TestRandom(t *testing.T) {
 	began := time.Now()
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for !t.Failed() {
+			for !t.Failed() || *keepGoing {
 				i := rounds.Add(1) - 1
 				if *duration == 0 && i >= *seeds**tries || *duration > 0 && time.Since(began) > *duration {
 					return
