@@ -8,7 +8,7 @@ export CGO_ENABLED = 0
 files = $(shell grep -rlE '^//go:build (.* )?$(1)( |$$)' --include='*_test.go' .)
 tagged = -run '^($(shell grep -hoE '^func Test\w+' $(files) | cut -c6- | paste -sd'|' -))$$' $(ARGS) $(sort $(dir $(files)))
 
-.PHONY: build release run test test-race test-redis test-clients test-compose test-long faults lint docs keep-formats bench failover
+.PHONY: build release run test test-race test-redis test-clients test-compose test-long simulate faults lint docs keep-formats bench failover
 
 build:
 	go build -o bin/holdfast ./cmd/holdfast
@@ -33,7 +33,7 @@ test:
 
 # Needs a C compiler too.
 test-race:
-	CGO_ENABLED=1 go test -race $(ARGS) ./cmd/... ./server/... ./cluster/... ./fsm/... ./core/... ./test/cluster
+	CGO_ENABLED=1 go test -race $(ARGS) ./cmd/... ./server/... ./cluster/... ./fsm/... ./core/... ./test/cluster ./test/sim
 
 # Needs redis-server and redis-cli.
 test-redis:
@@ -52,6 +52,11 @@ test-compose:
 # Needs redis-server, and a machine that does nothing else.
 test-long:
 	go test -count=1 -p 1 -tags redis,long -timeout 60m $(call tagged,long)
+
+# The simulation: new seeds for DURATION, or one SEED until it fails, 50 times at most.
+simulate:
+	cd test/sim && go test -timeout 0 -run '^TestRandom$$' $(ARGS) \
+		$(if $(SEED),-seed $(SEED) -seeds 1 -tries 50,-seed $(shell date +%s)000 -duration $(or $(DURATION),1m))
 
 # The fault suite: short, or mixed rounds for DURATION=30m. A failure prints the
 # SEED and ONLY that repeat it. More than two rounds at a time starve two cores.

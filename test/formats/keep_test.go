@@ -5,12 +5,10 @@ package formats
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/hashicorp/raft"
@@ -69,19 +67,8 @@ func TestKeep(t *testing.T) {
 
 // buildACenturyAhead has the harness build the released binary, but for its wall clock.
 func buildACenturyAhead(t *testing.T) {
-	original, dir := filepath.Join(harness.Root(t), "cluster/host.go"), t.TempDir()
-	source, err := os.ReadFile(original)
-	check(t, err)
-	before, after, found := strings.Cut(string(source), "time.Now")
-	if !found {
-		t.Fatalf("%s no longer reads the wall clock", original)
-	}
-	changed, overlay := filepath.Join(dir, "host.go"), filepath.Join(dir, "overlay.json")
-	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{original: changed}})
-	check(t, errors.Join(err,
-		os.WriteFile(changed, []byte(before+"func() time.Time { return time.Now().Add(100 * 365 * 24 * time.Hour) }"+after), 0o600),
-		os.WriteFile(overlay, replacements, 0o600)))
-	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -overlay="+overlay)
+	overlay := harness.Overlay(t, "cluster/host.go", "time.Now", "func() time.Time { return time.Now().Add(100 * 365 * 24 * time.Hour) }")
+	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" "+overlay)
 }
 
 func boltHas(t *testing.T, dir string, index uint64) bool {

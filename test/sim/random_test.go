@@ -12,15 +12,23 @@ import (
 	"time"
 
 	"holdfast/test/faults/report"
+	"holdfast/test/harness"
 )
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seeds     = flag.Uint64("seeds", 200, "how many seeds to run")
+	seeds     = flag.Uint64("seeds", defaultSeeds(), "how many seeds to run")
 	tries     = flag.Uint64("tries", 1, "how many times to run each")
 	keepGoing = flag.Bool("keep-going", false, "go on after a seed has failed")
 	duration  = flag.Duration("duration", 0, "run one seed after the other for so long, and print the totals")
 )
+
+func defaultSeeds() uint64 {
+	if harness.RaceDetector {
+		return 10
+	}
+	return 300
+}
 
 var totals report.Totals
 

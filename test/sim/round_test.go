@@ -15,7 +15,6 @@ import (
 const (
 	maxVoters = 5
 	machines  = maxVoters + 1
-	steps     = 16
 )
 
 // A round is one cluster, to which chance does faults while some workloads are at work on it.
@@ -33,7 +32,7 @@ type round struct {
 func (r *round) play() {
 	r.build()
 	r.startLoad()
-	for range steps {
+	for range 6 + r.IntN(13) {
 		r.step()
 	}
 	r.recover()
@@ -46,7 +45,7 @@ func (r *round) play() {
 	r.AwaitVoters(r.wanted()...)
 }
 
-// build draws the machines, and forms a cluster on some: all at once, or by growing it.
+// build draws the machines: their disks, and how far apart they are.
 func (r *round) build() {
 	r.JournalBytes, r.SnapshotLogBytes = 256<<10, 16<<10<<r.IntN(6)
 	farthest := pick(r, []time.Duration{100 * time.Microsecond, 2 * time.Millisecond, 20 * time.Millisecond})
@@ -64,6 +63,7 @@ func (r *round) build() {
 	r.Note("zones %v, up to %s apart; syncs of up to %s", zones, farthest, slowest)
 }
 
+// form makes a cluster on some of the machines: all at once, or by growing it.
 func (r *round) form() {
 	size := pick(r, []int{1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5})
 	founders := pick(r, []int{size, size, 1, 1 + r.IntN(size)})

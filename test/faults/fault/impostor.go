@@ -79,18 +79,21 @@ func wipeBesideLaggards(s *stage.Stage) {
 	s.Outlast()
 }
 
-// replaceWithStranger gives a member's name and peer address to a node that has
-// the same secret and a cluster of its own. Neither cluster may take to the other.
+// replaceWithStranger gives a member's peer address to a node that has the same
+// secret and a cluster of its own. Neither cluster may take to the other.
 func replaceWithStranger(s *stage.Stage) {
 	n, stranger := s.Victim(), s.Stranger
-	s.Kill(n)
-	stranger.ID, stranger.Flags = n.ID, []string{"--cluster-secret", harness.Secret, "--peer-listen", n.PeerAddr}
+	stranger.Flags = []string{"--cluster-secret", harness.Secret}
+	s.Start(stranger)
+	stranger.AwaitServing()
+	s.Kill(n, stranger)
+	stranger.Flags = append(stranger.Flags, "--peer-listen", n.PeerAddr)
 	s.Note("a stranger takes the place of %s", n)
 	s.Start(stranger)
 	stranger.AwaitServing()
 	others := s.Others(n)
 	s.ExpectWrites(others...)
-	if _, err := others[0].Try("RAFT", "JOIN", n.ID, n.PeerAddr); err == nil {
+	if _, err := others[0].Try("RAFT", "JOIN", stranger.ID, n.PeerAddr); err == nil {
 		s.Fatalf("a node of another cluster was allowed to join")
 	}
 	s.Linger()
