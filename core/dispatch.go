@@ -18,6 +18,7 @@ import (
 func (s *State) Apply(cmd wire.Command, ticket Ticket, out *reply.Writer) (waiting bool) {
 	args, start := s.args.borrow(cmd.Args), len(out.Buf)
 	s.headroom.full = ticket.WaitedMs == 0 && s.store.Full() // one that lines up again was admitted before
+	s.popReceipt = s.popReceipt[:0]
 	s.beginTracked(cmd.Tracking, ticket.ID.Origin)
 	if c, err := s.accept(cmd.User, args); err != nil {
 		out.Error(err.Error())
@@ -28,10 +29,12 @@ func (s *State) Apply(cmd wire.Command, ticket Ticket, out *reply.Writer) (waiti
 		out.Error(errOutOfMemory.Error())
 	} else if waits && s.lineUp(ticket, cmd, args, wait, out.Buf[start:]) {
 		out.Buf, waiting = out.Buf[:start], true
+	} else if ticket.PopReceipts {
+		s.popReceipt = s.appendPopReceipt(s.popReceipt, c)
 	}
 	s.endTracked(waiting, out)
 	s.args.release()
-	s.serveWaiters()
+	s.serveWaiters(ticket.PopReceipts)
 	return waiting
 }
 
@@ -47,6 +50,9 @@ func (s *State) run(c chain, db int, args []string, out *reply.Writer) (wait sto
 	s.tx.Begin(s.store, db)
 	s.tx.SetCaller(s.caller)
 	ok := s.invoke(c, args, out)
+	if !ok {
+		s.tx.NotePop(store.Pop{}) // a handler that fails has taken nothing
+	}
 	wait, waits = s.tx.End()
 	return wait, waits && ok
 }

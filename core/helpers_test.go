@@ -45,7 +45,7 @@ func (s *session) doWaited(waitedMs int64, args ...string) string {
 	var out reply.Writer
 	cmd := toCommand(s.db, args...)
 	s.serial++
-	waiting := s.Apply(cmd, Ticket{ID: WaiterID{Origin: "n1", Serial: s.serial}, WaitedMs: waitedMs}, &out)
+	waiting := s.Apply(cmd, Ticket{ID: WaiterID{Origin: "n1", Serial: s.serial}, WaitedMs: waitedMs, PopReceipts: true}, &out)
 	for _, arg := range cmd.Args {
 		clear(arg)
 	}

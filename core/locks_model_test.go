@@ -170,7 +170,7 @@ func (tr *lockTrial) step(lock string) (line, got, want string) {
 		model.withdraw(serial)
 		return "a withdrawal", "", ""
 	case 4:
-		tr.Revoke(tr.receipts[token])
+		tr.Revoke(Revocation{Receipt: tr.receipts[token]})
 		if held = cmp.Or(model.holder("a", token), model.holder("bb", token)); held != nil && tr.receipts[token] != nil && !held.claimed {
 			model.end(held)
 		}

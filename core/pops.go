@@ -2,7 +2,6 @@ package core
 
 import (
 	"errors"
-	"slices"
 
 	"holdfast/core/reply"
 	"holdfast/core/store"
@@ -13,12 +12,23 @@ var errPopCount = errors.New("ERR count should be greater than 0")
 
 // A popper makes the commands that take from the first of several keys that
 // exists. Lists and sorted sets each have one; E tells their two ends apart.
-type popper[E any] struct {
+type popper[E ~bool] struct {
 	kind     value.Kind
 	parseEnd func(arg string) (E, error)
 	// one and many take from a key that exists, and write the whole reply.
 	one  func(tx *store.Tx, name string, end E, out *reply.Writer) error
 	many func(tx *store.Tx, name string, end E, count int, out *reply.Writer) error
+}
+
+// first returns the first of the keys that exists, and notes that it is popped.
+func (popper[E]) first(tx *store.Tx, names []string, end E) (name string, found bool) {
+	for _, name := range names {
+		if key, found := tx.Info(name); found {
+			tx.NotePop(store.Pop{Key: key, End: value.End(end)})
+			return name, true
+		}
+	}
+	return "", false
 }
 
 // blockingOne makes the handler for "key [key ...] timeout".
@@ -29,8 +39,8 @@ func (p popper[E]) blockingOne(end E) writeHandler {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(names, tx.Exists); i >= 0 {
-			return p.one(tx, names[i], end, out)
+		if name, found := p.first(tx, names, end); found {
+			return p.one(tx, name, end, out)
 		}
 		tx.WaitForKeys(p.kind, names, timeoutMs)
 		out.NullArray()
@@ -71,12 +81,12 @@ func (p popper[E]) parse(args []string) (m multiPop[E], err error) {
 
 // try takes from the first key that exists, or writes that none does.
 func (p popper[E]) try(tx *store.Tx, m multiPop[E], out *reply.Writer) (found bool, err error) {
-	i := slices.IndexFunc(m.names, tx.Exists)
-	if i < 0 {
+	name, found := p.first(tx, m.names, m.end)
+	if !found {
 		out.NullArray()
 		return false, nil
 	}
-	return true, p.many(tx, m.names[i], m.end, m.count, out)
+	return true, p.many(tx, name, m.end, m.count, out)
 }
 
 // multi is the handler for "numkeys key [key ...] end [COUNT count]".

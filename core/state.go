@@ -22,12 +22,13 @@ type State struct {
 	scripting   scripting
 
 	// Reused from one command to the next.
-	tx       store.Tx
-	headroom headroom
-	caller   *acl.User
-	args     borrowedArgs
-	chain    [maxWrappers + 1]*spec
-	tracked  tracked
+	tx         store.Tx
+	headroom   headroom
+	caller     *acl.User
+	args       borrowedArgs
+	chain      [maxWrappers + 1]*spec
+	tracked    tracked
+	popReceipt []byte
 }
 
 // New returns an empty State.
@@ -50,7 +51,7 @@ func (s *State) Freeze() *Frozen { return s.store.Freeze() }
 // a lease serves its lock's line.
 func (s *State) Advance(now Moment, seed uint64) {
 	s.store.Advance(now, seed)
-	s.serveWaiters() // the consumers of a stream that has expired
+	s.serveWaiters(false) // the consumers of a stream that has expired
 	for range store.ExpiriesPerAdvance {
 		lapsed := s.store.OldestLapsed()
 		if lapsed == nil {
@@ -59,7 +60,7 @@ func (s *State) Advance(now Moment, seed uint64) {
 		// In the order of their deadlines, so that a late entry serves whom a punctual one would have.
 		s.timeOutWaiters(lapsed.DeadlineUs)
 		s.store.EndGrant(lapsed)
-		s.serveWaiters()
+		s.serveWaiters(false)
 	}
 	untilUs := now.ElapsedUs
 	if lapsed := s.store.OldestLapsed(); lapsed != nil { // the next entry goes on from there

@@ -11,12 +11,15 @@ import (
 // A WaiterID names a command that waits.
 type WaiterID = waiters.ID
 
-// A Ticket has what a command needs if it must wait.
+// A Ticket has what a command needs if it blocks.
 type Ticket struct {
 	ID WaiterID
 	// WaitedMs comes off the time-out of a command that was withdrawn and lines up again.
 	// Unless it is 0, the command counts as older than any that waits.
 	WaitedMs int64
+	// PopReceipts asks for a receipt for each blocking pop that is served: the
+	// command itself, or a waiter that it satisfies.
+	PopReceipts bool
 }
 
 // An Outcome says that a waiter was served or timed out.
@@ -57,17 +60,6 @@ func (s *State) PinnedCommand(id WaiterID) []byte {
 	return wire.AppendCommand(nil, cmd)
 }
 
-// Revoke takes back the grant of an Outcome that no client has heard, and serves
-// the next in line. It does nothing if the grant has ended, or if a retry of its
-// attempt has been told the token since.
-func (s *State) Revoke(receipt []byte) {
-	in := wire.NewReader(receipt)
-	if token := in.Int(); in.End() == nil {
-		s.store.Revoke(token)
-		s.serveWaiters()
-	}
-}
-
 // Waiters returns an origin's waiters, by Serial.
 func (s *State) Waiters(origin string) []WaiterID { return s.store.Waiters().OfOrigin(origin) }
 
@@ -106,7 +98,7 @@ func (s *State) lineUp(ticket Ticket, cmd wire.Command, args []string, wait stor
 }
 
 // serveWaiters runs the commands again that the changes so far may satisfy.
-func (s *State) serveWaiters() {
+func (s *State) serveWaiters(popReceipts bool) {
 	servedBytes := 0
 	s.headroom.full, s.headroom.serving = false, true // they were admitted when they lined up
 	defer func() { s.headroom.serving = false }()
@@ -125,6 +117,8 @@ func (s *State) serveWaiters() {
 			}
 			if token := s.tx.Issued(); token != 0 {
 				receipt = wire.AppendInt(nil, token)
+			} else if popReceipts {
+				receipt = s.appendPopReceipt(nil, c)
 			}
 		}
 		servedBytes += len(out.Buf)

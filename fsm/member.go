@@ -17,15 +17,10 @@ type member struct {
 	results   []byte // of lastBatch; never changed in place
 
 	lastOutcome uint64
-	outcomes    []keptOutcome // unacknowledged, by number
-	unannounced int           // how many at the end of outcomes; zero between entries
+	outcomes    []batch.Outcome // unacknowledged, by number
+	unannounced int             // how many at the end of outcomes; zero between entries
 
 	unfinished unfinished
-}
-
-type keptOutcome struct {
-	batch.Outcome
-	receipt []byte // with which the core takes back what it granted
 }
 
 // unfinished is a large batch whose last part is still to come.
@@ -72,7 +67,7 @@ func (m *Machine) Replay(origin batch.Origin, to batch.Receiver) error {
 		to.Answered(row.lastBatch, row.results)
 	}
 	for _, kept := range row.outcomes {
-		to.Decided(kept.Outcome)
+		to.Decided(kept)
 	}
 	return nil
 }

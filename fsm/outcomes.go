@@ -24,7 +24,7 @@ func (m *Machine) announceOutcomes() {
 		}
 		if to := m.receiver(row); to != nil {
 			for _, kept := range row.outcomes[len(row.outcomes)-row.unannounced:] {
-				to.Decided(kept.Outcome)
+				to.Decided(kept)
 			}
 		}
 		row.unannounced = 0
@@ -49,11 +49,9 @@ func (m *Machine) evict(id string) {
 	m.collectOutcomes()
 }
 
-// withdraw takes waiters out of the line, and takes back what was granted to
-// those whose clients are gone. All leave first, so that no grant that is taken
-// back passes to another of them.
-func (m *Machine) withdraw(row *member, withdrawals []batch.Withdrawal) {
-	var gone []uint64
+// withdraw takes waiters out of the line. It returns those that had left it
+// already, and whose clients are gone.
+func (m *Machine) withdraw(row *member, withdrawals []batch.Withdrawal) (gone []uint64) {
 	for _, w := range withdrawals {
 		wasWaiting := m.state.Withdraw(core.WaiterID{Origin: row.id, Serial: w.Waiter})
 		switch {
@@ -63,23 +61,13 @@ func (m *Machine) withdraw(row *member, withdrawals []batch.Withdrawal) {
 			gone = append(gone, w.Waiter)
 		}
 	}
-	if len(gone) == 0 {
-		return
-	}
-	slices.Sort(gone)
-	for i := range row.outcomes {
-		kept := &row.outcomes[i]
-		if _, isGone := slices.BinarySearch(gone, kept.Waiter); isGone && len(kept.receipt) > 0 {
-			m.state.Revoke(kept.receipt)
-			kept.receipt = nil
-		}
-	}
+	return gone
 }
 
 func (row *member) keep(waiter uint64, reply, receipt []byte) {
 	row.lastOutcome++
 	row.unannounced++
-	row.outcomes = append(row.outcomes, keptOutcome{batch.Outcome{Number: row.lastOutcome, Waiter: waiter, Reply: reply}, receipt})
+	row.outcomes = append(row.outcomes, batch.Outcome{Number: row.lastOutcome, Waiter: waiter, Reply: reply, Receipt: receipt})
 }
 
 func (row *member) acknowledge(seen uint64) {

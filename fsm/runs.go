@@ -24,6 +24,7 @@ const (
 type runner struct {
 	cmd   wire.Command
 	out   reply.Writer
+	pops  []byte // of the run under way
 	scout scout
 }
 
@@ -32,26 +33,31 @@ type step int
 
 const (
 	replied step = iota
+	popped       // replied, with a receipt
 	linedUp
 	needsLog
 )
 
 // run passes the commands of one run to do, and appends the run's result.
-func (r *runner) run(commands []byte, limitBytes int, do func(wire.Command, *reply.Writer) step) (last step, err error) {
+func (r *runner) run(state *core.State, commands []byte, limitBytes int, do func(wire.Command, *reply.Writer) step) (last step, err error) {
 	start := len(r.out.Buf)
 	r.out.Buf = append(r.out.Buf, make([]byte, batch.ResultPrefixBytes)...)
-	in, ran := wire.NewReader(commands), 0
+	in, ran, replies := wire.NewReader(commands), 0, len(r.out.Buf)
+	r.pops = r.pops[:0]
 	for in.More() && len(r.out.Buf) < min(start+runReplyBytes, limitBytes) && r.out.Steps < batchSteps {
 		if in.Command(&r.cmd); in.Err() != nil {
 			return last, in.Err()
 		}
 		r.scout.keepAhead()
-		if last = do(r.cmd, &r.out); last != replied {
+		before := len(r.out.Buf)
+		if last = do(r.cmd, &r.out); last == popped {
+			r.pops = batch.AppendPop(r.pops, ran, before-replies, len(r.out.Buf)-replies, state.PopReceipt())
+		} else if last != replied {
 			break
 		}
 		ran++
 	}
-	batch.FinishResult(r.out.Buf[start:], ran, last == linedUp)
+	r.out.Buf = batch.FinishResult(r.out.Buf, start, ran, last == linedUp, r.pops)
 	return last, nil
 }
 
@@ -76,16 +82,21 @@ func (r *runner) take() []byte {
 func (m *Machine) applyBatch(row *member, number uint64, payload []byte) error {
 	in := wire.NewReader(payload)
 	header := batch.ReadHeader(&in)
-	m.withdraw(row, header.Withdrawals)
+	// All leave first, so that nothing that is revoked passes to another of them.
+	gone := m.withdraw(row, header.Withdrawals)
+	m.state.Revoke(row.revocations(header, gone)...)
 	row.acknowledge(header.SeenOutcomes)
 
 	m.runner.scout = scout{state: m.state, runs: in}
-	ticket := core.Ticket{ID: core.WaiterID{Origin: row.id}}
+	ticket := core.Ticket{ID: core.WaiterID{Origin: row.id}, PopReceipts: header.PopReceipts}
 	apply := func(cmd wire.Command, out *reply.Writer) step {
 		before := m.state.Version()
 		waits := m.state.Apply(cmd, ticket, out)
 		if m.commands += max(1, int64(m.state.Version()-before)); waits {
 			return linedUp
+		}
+		if len(m.state.PopReceipt()) > 0 {
+			return popped
 		}
 		return replied
 	}
@@ -95,7 +106,7 @@ func (m *Machine) applyBatch(row *member, number uint64, payload []byte) error {
 		}
 		run := batch.ReadRun(&in)
 		ticket.ID.Serial, ticket.WaitedMs = batch.Waiter(number, i), run.WaitedMs
-		if _, err := m.runner.run(run.Commands, m.replyLimit(), apply); err != nil {
+		if _, err := m.runner.run(m.state, run.Commands, m.replyLimit(), apply); err != nil {
 			return err
 		}
 	}
@@ -133,7 +144,7 @@ func (r *Reader) Read(m *Machine, runs []byte, elapsedUs int64, seed uint64) (re
 	in := wire.NewReader(runs)
 	r.runner.scout = scout{state: m.state, runs: in}
 	for in.More() {
-		if last, err := r.runner.run(batch.ReadRun(&in).Commands, m.replyLimit(), read); err != nil || last == needsLog {
+		if last, err := r.runner.run(m.state, batch.ReadRun(&in).Commands, m.replyLimit(), read); err != nil || last == needsLog {
 			r.runner.take()
 			return nil, false, err
 		}

@@ -131,7 +131,7 @@ func (row *member) encode() []byte {
 	b = wire.AppendUint(wire.AppendUint(b, row.lastOutcome), uint64(len(row.outcomes)))
 	for _, kept := range row.outcomes {
 		b = wire.AppendUint(wire.AppendUint(b, kept.Number), kept.Waiter)
-		b = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(b, kept.Reply), kept.Command), kept.receipt)
+		b = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(b, kept.Reply), kept.Command), kept.Receipt)
 	}
 	return wire.AppendUint(wire.AppendUint(b, row.unfinished.number), uint64(len(row.unfinished.parts)))
 }
@@ -140,8 +140,8 @@ func readMember(in *recordReader) (*member, error) {
 	r := wire.NewReader(slices.Clone(in.next()))
 	row := &member{id: string(r.Bytes()), boot: r.Uint(), lastBatch: r.Uint(), results: r.Bytes(), lastOutcome: r.Uint()}
 	for range r.Count() {
-		outcome := batch.Outcome{Number: r.Uint(), Waiter: r.Uint(), Reply: r.Bytes(), Command: r.Bytes()}
-		row.outcomes = append(row.outcomes, keptOutcome{outcome, r.Bytes()})
+		outcome := batch.Outcome{Number: r.Uint(), Waiter: r.Uint(), Reply: r.Bytes(), Command: r.Bytes(), Receipt: r.Bytes()}
+		row.outcomes = append(row.outcomes, outcome)
 	}
 	row.unfinished.number = r.Uint()
 	for parts := r.Uint(); parts > 0 && in.err == nil; parts-- {

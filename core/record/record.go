@@ -96,6 +96,9 @@ func (r *Reader) Require(ok bool) bool {
 // Sound reports that nothing has failed so far.
 func (r *Reader) Sound() bool { return !r.failed }
 
+// More reports whether anything is left to read.
+func (r *Reader) More() bool { return r.fill() }
+
 // End returns wire.ErrMalformed if anything has failed or is left unread.
 func (r *Reader) End() error {
 	if !r.Require(!r.fill()) {

@@ -12,7 +12,8 @@ import (
 // A snapshot is one stream (see package record): the time, the source of
 // chance and the latest version; for each database, its keys; the waiters; the
 // locks; the sequences; the requests; the scripts; the users; the subscriptions and the classes of events
-// that they get; the memory budget; and what WATCH needs to know of deletions and swaps.
+// that they get; the memory budget; what WATCH needs to know of deletions and swaps; and
+// the elements that were last put back into lists, if any.
 // A key is its name, its kind, its version, its deadline and its value.
 
 // Frozen is the store as it once was. It may be used beside anything.
@@ -54,6 +55,7 @@ func (f *Frozen) Records() iter.Seq[[]byte] {
 		for _, version := range c.swappedAt {
 			out.Uint(version)
 		}
+		c.absences.encode(out)
 		out.Close()
 	}
 }
@@ -118,6 +120,7 @@ func Restore(records iter.Seq[[]byte]) (*Store, error) {
 	for db := range s.swappedAt {
 		s.swappedAt[db] = in.Uint()
 	}
+	s.absences.decode(in)
 	if err := in.End(); err != nil {
 		return nil, err
 	}

@@ -50,6 +50,7 @@ type contents struct {
 	users     *acl.Table             // nil: acl.Initial
 	deleted   deletions.Record       // bounded, and not accounted
 	swappedAt [wire.Databases]uint64 // the version of each database's latest SWAPDB
+	absences  absences               // bounded, and not accounted
 }
 
 // A Store is the live data. The zero value is empty.

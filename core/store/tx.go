@@ -12,11 +12,12 @@ type Tx struct {
 	edits  []edit
 	wait   Wait
 	issued int64
+	pop    Pop
 }
 
 // Begin starts a command on a database, reusing tx.
 func (tx *Tx) Begin(s *Store, db int) {
-	tx.View, tx.issued = s.View(db, s.now, uint64(s.chance)), 0
+	tx.View, tx.issued, tx.pop = s.View(db, s.now, uint64(s.chance)), 0, Pop{}
 }
 
 // End finishes the command, and returns what it asked to wait for, if anything.

@@ -19,41 +19,6 @@ type Origin struct {
 	Boot   uint64 // rises durably with each start
 }
 
-// A Header is what a batch says before its runs.
-type Header struct {
-	// SeenOutcomes acknowledges the origin's outcomes up to this number. It
-	// takes effect after Withdrawals, which may still need one of them.
-	SeenOutcomes uint64
-	Withdrawals  []Withdrawal
-}
-
-// A Withdrawal takes a waiter out of the line. Repeating it is harmless.
-type Withdrawal struct {
-	Waiter uint64
-	// ClientGone says that nobody will hear the waiter's outcome, so a grant
-	// that it got before the withdrawal is taken back.
-	ClientGone bool
-}
-
-// AppendHeader starts a batch.
-func AppendHeader(dst []byte, h Header) []byte {
-	dst = wire.AppendUint(dst, h.SeenOutcomes)
-	dst = wire.AppendUint(dst, uint64(len(h.Withdrawals)))
-	for _, w := range h.Withdrawals {
-		dst = wire.AppendBool(wire.AppendUint(dst, w.Waiter), w.ClientGone)
-	}
-	return dst
-}
-
-// ReadHeader reads what AppendHeader wrote.
-func ReadHeader(r *wire.Reader) Header {
-	h := Header{SeenOutcomes: r.Uint()}
-	for range r.Count() {
-		h.Withdrawals = append(h.Withdrawals, Withdrawal{Waiter: r.Uint(), ClientGone: r.Bool()})
-	}
-	return h
-}
-
 // A Run is consecutive commands of one connection.
 type Run struct {
 	// WaitedMs is set when a waiter that was evicted lines up again.
@@ -83,26 +48,65 @@ type Result struct {
 	Ran     int    // how many of the run's commands have run; none, if the batch had no room left
 	Waiting bool   // whether the next one has lined up
 	Replies []byte // one for each command that has run
+	Pops    []Pop  // in the order of their commands
+}
+
+// A Pop is a blocking pop that was served without waiting.
+type Pop struct {
+	Command        int    // its place in the run, from 0
+	Receipt, Reply []byte // for a Revocation
+}
+
+// AppendPop adds to a result's pops the command whose reply is at [start, end) of the replies.
+func AppendPop(pops []byte, command, start, end int, receipt []byte) []byte {
+	for _, n := range [...]int{command, start, end} {
+		pops = wire.AppendUint(pops, uint64(n))
+	}
+	return wire.AppendBytes(pops, receipt)
 }
 
 // ResultPrefixBytes is the room to leave before a run's replies, so that they
 // can be written in place. FinishResult fills it in.
 const ResultPrefixBytes = 16
 
-// FinishResult completes a result: its prefix, followed by its replies.
-func FinishResult(result []byte, ran int, waiting bool) {
-	progress := uint64(ran) << 1
+// The first word of a result holds Ran between these two flags.
+const (
+	isWaiting = 1
+	hasPops   = 1 << 63
+)
+
+// FinishResult completes the last of the results, whose prefix is at start and is
+// followed by its replies. pops is from AppendPop.
+func FinishResult(results []byte, start, ran int, waiting bool, pops []byte) []byte {
+	progress, replyBytes := uint64(ran)<<1, len(results)-start-ResultPrefixBytes
 	if waiting {
-		progress |= 1
+		progress |= isWaiting
 	}
-	binary.LittleEndian.PutUint64(result, progress)
-	binary.LittleEndian.PutUint64(result[8:], uint64(len(result)-ResultPrefixBytes))
+	if len(pops) > 0 {
+		progress |= hasPops
+		results = wire.AppendBytes(results, pops)
+	}
+	binary.LittleEndian.PutUint64(results[start:], progress)
+	binary.LittleEndian.PutUint64(results[start+8:], uint64(replyBytes))
+	return results
 }
 
 // ReadResult reads what FinishResult completed.
 func ReadResult(r *wire.Reader) Result {
 	progress := r.Word()
-	return Result{Ran: int(progress >> 1), Waiting: progress&1 == 1, Replies: r.Take(r.Word())}
+	result := Result{Ran: int(progress &^ hasPops >> 1), Waiting: progress&isWaiting != 0, Replies: r.Take(r.Word())}
+	if progress&hasPops == 0 {
+		return result
+	}
+	for pops := wire.NewReader(r.Bytes()); pops.More(); {
+		command, start, end, receipt := pops.Uint(), pops.Uint(), pops.Uint(), pops.Bytes()
+		if pops.Err() != nil || command >= uint64(result.Ran) || start > end || end > uint64(len(result.Replies)) {
+			r.Fail()
+			return Result{}
+		}
+		result.Pops = append(result.Pops, Pop{Command: int(command), Receipt: receipt, Reply: result.Replies[start:end]})
+	}
+	return result
 }
 
 // An Outcome ends a waiter's wait. An origin's outcomes are numbered from 1
@@ -114,6 +118,8 @@ type Outcome struct {
 	// Command, if not empty, is what an evicted waiter must send to line up again,
 	// in place of its own: one in which "from now on" still means what it did.
 	Command []byte
+	// Receipt, if not empty, lets a Revocation undo what the reply stands for.
+	Receipt []byte
 }
 
 // A Receiver is told, in order, what the log brings for one origin. It must

@@ -112,7 +112,7 @@ func (m *Machine) read(run []byte) {
 
 func (m *Machine) send(withdrawals []batch.Withdrawal, runs []byte) {
 	m.batches++
-	header := batch.Header{SeenOutcomes: m.inbox.seen, Withdrawals: withdrawals}
+	header := batch.Header{SeenOutcomes: m.inbox.seen, Withdrawals: withdrawals, PopReceipts: true, Answered: m.batches - 1}
 	for part := range fsm.Parts(origin, m.batches, append(batch.AppendHeader(nil, header), runs...)) {
 		m.log(fsm.Entry{Op: fsm.OpPart, Part: part})
 	}
