@@ -231,8 +231,14 @@ func (n *Node) fail(cause error) {
 
 func (n *Node) noteRemoved() { n.fail(ErrRemoved) }
 
+// flushLimit is how long a node that stops tries to return what its last clients left behind.
+const flushLimit = time.Second
+
 // Close stops the node. Commands still under way get an error.
 func (n *Node) Close() error {
+	ctx, cancel := context.WithTimeout(n.ctx, flushLimit)
+	defer cancel()
+	n.origin.Flush(ctx)
 	n.stop(api.ErrStopping)
 	n.tasks.Wait()
 	n.hold.end()

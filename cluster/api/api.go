@@ -30,6 +30,15 @@ type Result struct {
 	Ran     int    // at least 1, unless Waiter is set
 	Replies []byte // Ran replies in the form of package reply; read-only
 	Waiter  Waiter // if not nil, command number Ran (from 0) has lined up to wait
+	Pops    []Pop  // in the order of their commands
+}
+
+// A Pop is a blocking pop that took elements without having to wait.
+type Pop struct {
+	Command int // its number in the request, from 0
+	// PutBack returns the elements to their key. It may be called once, and only
+	// if the client cannot have got them.
+	PutBack func()
 }
 
 // A Waiter is a command that stands in the cluster's line of waiters. Its
@@ -42,8 +51,9 @@ type Waiter interface {
 	// Interrupt takes the command out of the line. Done follows: with the
 	// reply if it had been served first, else with ErrStopping.
 	Interrupt()
-	// Abandon says that the client has gone. The command leaves the line, and
-	// a lock that it was granted meanwhile is released.
+	// Abandon says that the client has gone, and cannot have got the reply. The
+	// command leaves the line. If it has been served, before or after Done, its
+	// lock is released or the elements that it popped go back.
 	Abandon()
 }
 

@@ -40,6 +40,7 @@ func (c *Client) Attach(boot uint64, to batch.Receiver) error {
 
 func (c *Client) receiveAll(to batch.Receiver) {
 	defer c.Close()
+	var receipt []byte
 	for {
 		f, err := c.link.receive()
 		if err != nil {
@@ -52,8 +53,11 @@ func (c *Client) receiveAll(to batch.Receiver) {
 			c.attached <- fsm.ErrOldBoot
 		case kindAnswered:
 			to.Answered(f.number, f.body)
+		case kindReceipt:
+			receipt = f.body
 		case kindDecided:
-			to.Decided(batch.Outcome{Number: f.number, Waiter: f.waiter, Reply: f.body})
+			to.Decided(batch.Outcome{Number: f.number, Waiter: f.waiter, Reply: f.body, Receipt: receipt})
+			receipt = nil
 		case kindUnserved:
 			to.Decided(batch.Outcome{Number: f.number, Waiter: f.waiter, Command: f.body})
 		case kindReadDone:

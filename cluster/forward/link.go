@@ -34,6 +34,7 @@ const (
 	kindDecided  // the outcome's number, its waiter; its reply
 	kindUnserved // the outcome's number, its waiter; its command, if any
 	kindReadDone // the results
+	kindReceipt  // the receipt of the next kindDecided
 )
 
 type frame struct {

@@ -83,12 +83,16 @@ func (o *outbox) Decided(outcome batch.Outcome) {
 	if len(outcome.Reply) == 0 {
 		f.kind, f.body = kindUnserved, outcome.Command
 	}
-	o.add(f)
+	if len(outcome.Receipt) > 0 {
+		o.add(frame{kind: kindReceipt, body: outcome.Receipt}, f)
+	} else {
+		o.add(f)
+	}
 }
 
-func (o *outbox) add(f frame) {
+func (o *outbox) add(frames ...frame) {
 	o.mu.Lock()
-	o.frames = append(o.frames, f)
+	o.frames = append(o.frames, frames...)
 	o.mu.Unlock()
 	select {
 	case o.ready <- struct{}{}:

@@ -35,6 +35,7 @@ type Origin struct {
 	fatal      func(error)
 	wakeWrites chan struct{}
 	wakeReads  chan struct{}
+	wakeFlush  chan struct{}
 	closed     chan struct{}
 	loops      sync.WaitGroup
 	calls      sync.Pool
@@ -43,10 +44,11 @@ type Origin struct {
 	session Session
 	refusal error // given to new commands; set from GiveUp until the next Attach
 
-	writes []*call
-	reads  []*call
-	flight *flight // the batch under way
-	number uint64  // of the last batch made
+	writes   []*call
+	reads    []*call
+	flight   *flight // the batch under way
+	number   uint64  // of the last batch made
+	answered uint64  // of the last batch whose results were handed out
 
 	writers, readers muster
 
@@ -58,6 +60,7 @@ type Origin struct {
 
 	waiters      map[uint64]*waiter
 	withdrawals  []batch.Withdrawal // until a batch that holds them is answered
+	revocations  []batch.Revocation // likewise
 	seenOutcomes uint64
 	keptBytes    int // that every replica holds for this origin until its next batch
 	tidy         *time.Timer
@@ -71,6 +74,7 @@ type call struct {
 
 	done   chan struct{}
 	result api.Result
+	pops   []batch.Pop
 	err    error
 }
 
@@ -81,6 +85,7 @@ func New(fatal func(error)) *Origin {
 		fatal:      fatal,
 		wakeWrites: make(chan struct{}, 1),
 		wakeReads:  make(chan struct{}, 1),
+		wakeFlush:  make(chan struct{}, 1),
 		closed:     make(chan struct{}),
 		waiters:    map[uint64]*waiter{},
 		owesBatch:  true, // the first batch ends the waits of the node's last life
@@ -115,6 +120,7 @@ func (o *Origin) Execute(request api.Request) (api.Result, error) {
 
 	<-c.done
 	result, err := c.result, c.err
+	result.Pops = o.revocable(c.pops)
 	*c = call{done: c.done}
 	o.calls.Put(c)
 	return result, err
@@ -153,6 +159,7 @@ func (o *Origin) GiveUp(refusal error) {
 	o.writes, o.reads = nil, nil
 	o.abandonFlight()
 	o.abandonWaiters()
+	wake(o.wakeFlush)
 }
 
 // Refusal returns what new commands fail with at once, or nil.

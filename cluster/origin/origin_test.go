@@ -347,6 +347,7 @@ func TestALockGrantedToAClientThatHasGoneIsReleased(t *testing.T) {
 		next := r.do("LOCK.ACQUIRE job 60000 WAIT 0")
 		r.do("LOCK.RELEASE job 1")
 		next.is("2")
+		r.do("INCR n") // acknowledges the outcome
 		next.result.Waiter.Abandon()
 		r.commit()
 		r.do("LOCK.ACQUIRE job 60000").is("3")

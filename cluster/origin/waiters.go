@@ -24,6 +24,8 @@ type waiter struct {
 	abandoned   bool
 	reply       []byte
 	err         error
+
+	receipt []byte // of reply, until that is revoked; under origin.mu
 }
 
 // newWaiter tracks the command that follows the first skip ones of a run.
@@ -53,9 +55,10 @@ func (o *Origin) Decided(outcome batch.Outcome) {
 	w := o.waiters[outcome.Waiter]
 	delete(o.waiters, outcome.Waiter)
 	switch {
-	case w == nil: // abandoned; its withdrawal precedes the acknowledgement
+	case w == nil: // abandoned; its withdrawal revokes the outcome, and precedes the acknowledgement
 	case len(outcome.Reply) > 0:
 		o.writers.answered(1, time.Now())
+		w.receipt = outcome.Receipt
 		w.finish(outcome.Reply, nil)
 	case w.interrupted:
 		w.finish(nil, api.ErrStopping)
@@ -73,7 +76,11 @@ func (o *Origin) Decided(outcome batch.Outcome) {
 func (o *Origin) linedUpAgain(w *waiter, result batch.Result, id uint64) {
 	switch {
 	case result.Ran > 0:
+		if len(result.Pops) > 0 {
+			w.receipt = result.Pops[0].Receipt
+		}
 		w.finish(result.Replies, nil)
+		w.revokeIfAbandoned()
 	case !result.Waiting: // it did not run, and is leaving
 		w.finish(nil, api.ErrStopping)
 	default:
@@ -112,10 +119,17 @@ func (w *waiter) Interrupt() {
 func (w *waiter) Abandon() {
 	w.origin.mu.Lock()
 	defer w.origin.mu.Unlock()
-	if w.abandoned = true; w.reply != nil {
-		w.origin.withdraw(w.id, true) // takes a grant back, unless its outcome is acknowledged by now
-	}
+	w.abandoned = true
+	w.revokeIfAbandoned()
 	w.leave()
+}
+
+// revokeIfAbandoned hands back a reply that has arrived, which the cluster may have forgotten by now.
+func (w *waiter) revokeIfAbandoned() {
+	if w.abandoned && len(w.receipt) > 0 {
+		w.origin.revoke(w.receipt, w.reply)
+		w.receipt = nil
+	}
 }
 
 // leave withdraws w from wherever it is. If it is in the batch under way, it

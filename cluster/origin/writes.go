@@ -27,6 +27,7 @@ type flight struct {
 	number      uint64
 	calls       []*call
 	withdrawals int // how many of the Origin's it holds
+	revocations int // likewise
 	sentThrough Session
 	began       time.Time
 	bytes       int
@@ -67,9 +68,12 @@ func (o *Origin) sendWrites() {
 
 func (o *Origin) startFlight(payload []byte) []byte {
 	o.number++
-	o.flight = &flight{number: o.number, withdrawals: len(o.withdrawals)}
+	o.flight = &flight{number: o.number, withdrawals: len(o.withdrawals), revocations: len(o.revocations)}
 	o.owesBatch, o.keptBytes = false, 0
-	payload = batch.AppendHeader(payload, batch.Header{SeenOutcomes: o.seenOutcomes, Withdrawals: o.withdrawals})
+	payload = batch.AppendHeader(payload, batch.Header{
+		SeenOutcomes: o.seenOutcomes, Withdrawals: o.withdrawals,
+		PopReceipts: true, Answered: o.answered, Revocations: o.revocations,
+	})
 	o.flight.calls, payload = takeRuns(&o.writes, nil, payload)
 	o.flight.began, o.flight.bytes = time.Now(), len(payload)
 	return payload
@@ -86,9 +90,11 @@ func (o *Origin) Answered(number uint64, results []byte) {
 	if f == nil || f.number != number {
 		return // heard before, or given up
 	}
-	o.flight, o.fenced = nil, false
+	o.flight, o.fenced, o.answered = nil, false, number
 	o.noteCommit(f)
 	o.withdrawals = slices.Delete(o.withdrawals, 0, f.withdrawals)
+	o.revocations = slices.Delete(o.revocations, 0, f.revocations)
+	wake(o.wakeFlush)
 	o.noteKept(len(results))
 	o.writers.judge(len(f.calls), len(o.writes))
 	waiters := len(o.waiters) // those that join them are not answered yet
@@ -114,7 +120,7 @@ func (o *Origin) answer(calls []*call, results []byte, number uint64) (postponed
 		case c.waiter != nil:
 			o.linedUpAgain(c.waiter, result, batch.Waiter(number, i))
 		default:
-			c.result = api.Result{Ran: result.Ran, Replies: result.Replies}
+			c.result, c.pops = api.Result{Ran: result.Ran, Replies: result.Replies}, result.Pops
 			if result.Waiting {
 				c.result.Waiter = o.newWaiter(c.run.Commands, result.Ran, batch.Waiter(number, i))
 			}
@@ -135,7 +141,8 @@ func (o *Origin) abandonFlight() {
 			c.fail(o.refusal)
 			continue
 		}
-		// The batch may have applied, and any of its runs may have lined up.
+		// The batch may have applied, and any of its runs may have lined up. What
+		// they popped goes back, since the next batch will not name this one as answered.
 		o.withdraw(batch.Waiter(f.number, i), true)
 		c.fail(api.ErrUncertain)
 	}

@@ -57,7 +57,8 @@ func checkQueue(ops []history.Op) *history.Violation {
 }
 
 // checkFirstInFirstOut requires that no pop passes over an item that was in the
-// queue all the while: neither for a later item, nor by timing out.
+// queue all the while: neither for a later item, nor by timing out. A BLPOP of
+// unknown outcome may have held one item meanwhile, which then went back.
 func checkFirstInFirstOut(ops []history.Op, pushes writes, pop string) *history.Violation {
 	for _, op := range ops {
 		if op.Name() != pop || !succeeded(op) {
@@ -67,13 +68,25 @@ func checkFirstInFirstOut(ops []history.Op, pushes writes, pop string) *history.
 		if !op.Reply.IsNull() {
 			since = pushes.byValue[popped(op)].Call
 		}
+		mayBeHeld := unknownPopsBefore(ops, op)
 		for value, taker := range pushes.claimant {
 			if push := pushes.byValue[value]; succeeded(push) && push.Return < since && op.Return < taker.Call {
-				return history.Violated("the second command passed over the item of the first, which the third found", push, op, taker)
+				if mayBeHeld--; mayBeHeld < 0 {
+					return history.Violated("the second command passed over the item of the first, which the third found", push, op, taker)
+				}
 			}
 		}
 	}
 	return nil
+}
+
+func unknownPopsBefore(ops []history.Op, later history.Op) (count int) {
+	for _, op := range ops {
+		if op.Name() == "BLPOP" && op.Outcome == history.Unknown && op.Call <= later.Return {
+			count++
+		}
+	}
+	return count
 }
 
 // checkMoves requires that the two lists together hold each item once, and that
