@@ -87,10 +87,13 @@ func (b *fakeBackend) apply(commands []wire.Command) (result api.Result) {
 	for _, cmd := range commands {
 		b.serial++
 		id := core.WaiterID{Origin: "n1", Serial: b.serial}
-		if b.state.Apply(cmd, core.Ticket{ID: id}, &out) {
+		if b.state.Apply(cmd, core.Ticket{ID: id, PopReceipts: true}, &out) {
 			b.waiters[b.serial] = &fakeWaiter{backend: b, id: id, done: make(chan struct{})}
 			result.Waiter = b.waiters[b.serial]
 			break
+		}
+		if len(b.state.PopReceipt()) > 0 {
+			result.Pops = append(result.Pops, api.Pop{Command: result.Ran, PutBack: func() { _ = b.admin("put back", string(cmd.Args[0])) }})
 		}
 		result.Ran++
 	}

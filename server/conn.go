@@ -49,6 +49,8 @@ type conn struct {
 	out    []byte       // rendered, and not yet written
 	err    error        // why no more commands are taken
 
+	unsentPops []unsentPop // whose replies are in out
+
 	stranded    bool // a command has been refused for want of a leader
 	shrinkArmed bool
 	shrinkDue   atomic.Bool

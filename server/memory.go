@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"syscall"
 	"time"
 	"unsafe"
 
@@ -66,13 +65,7 @@ func (c *conn) openAccount() {
 	s := c.socket
 	s.account = c.server.buffers.Open(c.evict)
 	c.share, s.backlogShare, s.pushMemory = s.account.Share(), s.account.Share(), &c.server.pushMemory
-	if tcp, ok := beneathTLS(s.conn).(syscall.Conn); ok {
-		if raw, err := tcp.SyscallConn(); err == nil {
-			_ = raw.Control(func(fd uintptr) {
-				_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, maxUnsentBytes)
-			})
-		}
-	}
+	s.control(func(fd int) { _ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, maxUnsentBytes) })
 }
 
 // dropBuffers is for a connection that has written its last.

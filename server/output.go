@@ -62,16 +62,20 @@ func (c *conn) flush() {
 	}
 }
 
-// write sends the pushes that wait, and then the replies.
-func (c *conn) write() {
+// write sends the pushes that wait, and then the replies, and returns how much of those.
+func (c *conn) write() (sentBytes int) {
 	c.share.Set(c.bufferBytes())
 	c.socket.beginWrite()
-	if c.pushes == nil && len(c.out) <= maxChunkBytes {
-		c.fail(c.socket.send(c.out))
+	var err error
+	if mayBeGone := len(c.unsentPops) > 0 && c.socket.hungUp(); c.pushes == nil && len(c.out) <= maxChunkBytes && !mayBeGone {
+		sentBytes, err = c.socket.send(c.out)
 	} else {
-		c.fail(c.pushQueue().sendReplies(c.out, c.protocol))
+		sentBytes, err = c.pushQueue().sendReplies(c.out, c.protocol, mayBeGone)
 	}
+	c.fail(err)
+	c.settlePops(sentBytes)
 	c.socket.endReadAhead()
 	c.out = c.out[:0]
 	c.tracking.rememberReads()
+	return sentBytes
 }

@@ -115,25 +115,32 @@ func (q *pushQueue) hasWork() bool {
 }
 
 // sendReplies sends the pushes that wait and then the replies, after which the
-// client expects the given protocol.
-func (q *pushQueue) sendReplies(replies []byte, protocol resp.Protocol) error {
+// client expects the given protocol. It returns how much of the replies it has sent.
+func (q *pushQueue) sendReplies(replies []byte, protocol resp.Protocol, probeFirst bool) (sent int, err error) {
 	q.turn.Lock()
 	defer q.turn.Unlock()
 	if err := q.sendWaiting(); err != nil {
-		return err
+		return 0, err
 	}
 	q.protocol = protocol
-	return q.sendInPieces(replies)
+	if probeFirst {
+		if sent, err = q.socket.probe(replies); err != nil {
+			return sent, err
+		}
+	}
+	n, err := q.sendInPieces(replies[sent:])
+	return sent + n, err
 }
 
 // sendInPieces lets a slow reader's progress show.
-func (q *pushQueue) sendInPieces(output []byte) error {
+func (q *pushQueue) sendInPieces(output []byte) (sent int, err error) {
 	for piece := range slices.Chunk(output, maxChunkBytes) {
-		if err := q.socket.send(piece); err != nil {
-			return err
+		n, err := q.socket.send(piece)
+		if sent += n; err != nil {
+			return sent, err
 		}
 	}
-	return nil
+	return sent, nil
 }
 
 func (q *pushQueue) sendWaiting() error {
@@ -184,10 +191,11 @@ func detachPayload(p push) (_ push, payload string) {
 // sendWithPayload sends a detached payload, if any, in place of the empty one that out ends with.
 func (q *pushQueue) sendWithPayload(out []byte, payload string) error {
 	if payload == "" {
-		return q.socket.send(out)
+		_, err := q.socket.send(out)
+		return err
 	}
 	for _, part := range resp.FillLastBulk(out, payload) {
-		if err := q.sendInPieces(part); err != nil {
+		if _, err := q.sendInPieces(part); err != nil {
 			return err
 		}
 	}

@@ -144,9 +144,16 @@ func (c *conn) execute(first int) (next int) {
 		if s.tracked && err == nil {
 			own = new(wire.NewReader(c.takeReceipt(&replies)))
 		}
+		if len(result.Pops) > 0 && first+result.Pops[0].Command == next {
+			c.holdPop(result.Pops[0])
+			result.Pops = result.Pops[1:]
+		}
 		if c.answer(s, own); c.err == nil {
 			c.render(c.run.asidesAfter(next))
 		}
+	}
+	for _, unrendered := range result.Pops {
+		unrendered.PutBack()
 	}
 	if result.Replies = nil; result.Waiter != nil && c.await(result.Waiter, c.run.steps[first+result.Ran].tally) {
 		c.rememberAwaited(&c.run.steps[next])

@@ -41,6 +41,7 @@ type socket struct {
 	ended        error // why no more input will come
 
 	recalled atomic.Bool // tells the read-ahead goroutine to return
+	probed   bool
 
 	mu         sync.Mutex
 	ahead      chan struct{} // closed when that goroutine returns; nil if none was started
@@ -134,18 +135,18 @@ func (s *socket) beginWrite() {
 }
 
 // send writes p. Its callers take turns.
-func (s *socket) send(p []byte) error {
+func (s *socket) send(p []byte) (sent int, err error) {
 	if len(p) == 0 {
-		return nil
+		return 0, nil
 	}
 	if s.killed.Load() { // it may have lost the right to p, and is not closed yet
-		return net.ErrClosed
+		return 0, net.ErrClosed
 	}
 	s.account.BeginTransfer()
 	n, err := s.conn.Write(p)
 	s.account.EndTransfer(n)
 	s.stats.outputBytes.Add(int64(n))
-	return err
+	return n, err
 }
 
 func (s *socket) checkStall() {

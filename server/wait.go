@@ -88,19 +88,23 @@ func (c *conn) await(waiter api.Waiter, of *tally) (answered bool) {
 	answer := w.outcome(of.info)
 	of.countFailure(answer)
 	c.render(answer)
-	if c.flush(); c.err != nil {
-		waiter.Abandon() // a grant that the client has not heard of is taken back
+	if len(c.out) > 0 && c.write() == 0 {
+		waiter.Abandon() // once any of the reply is written, the client may have it
 	}
 	return c.err == nil
 }
 
 // awaitOutcome returns nil once the waiter is done. It leaves the socket reading ahead.
+// As in Redis, a client that half-closes while it waits has gone.
 func (c *conn) awaitOutcome(waiter api.Waiter) error {
 	gone := c.socket.startReadAhead()
 	draining := c.server.draining.Done()
 	for {
 		select {
 		case <-waiter.Done():
+			if c.socket.hungUp() { // which the read-ahead may have yet to see
+				return errClientGone
+			}
 			return nil
 		case <-gone: // also when the client is killed or Shutdown gives up, since both close the socket
 			return errClientGone
