@@ -40,6 +40,13 @@ func (c *callers) get() (addrs []string, stranger net.Addr) {
 	return slices.Clone(c.addrs), c.stranger
 }
 
+// forget is for a caller that has lost its own folder since.
+func (c *callers) forget(addr string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.addrs = slices.DeleteFunc(c.addrs, func(other string) bool { return other == addr })
+}
+
 // noteCall hears of a call from a holder of the secret that this node had to refuse.
 func (n *Node) noteCall(call peer.Call) {
 	own, byName := n.dir.Identity().Cluster, call.To.Name() == n.self.ID.Name()
@@ -48,6 +55,7 @@ func (n *Node) noteCall(call peer.Call) {
 		n.callers.mu.Lock()
 		defer n.callers.mu.Unlock()
 		if !slices.Contains(n.callers.addrs, call.From.PeerAddr) {
+			n.config.Logger.Info("an existing cluster calls this empty node, which will join it", "caller", call.From.ID.Name(), "peer-addr", call.From.PeerAddr)
 			n.callers.addrs = append(n.callers.addrs, call.From.PeerAddr)
 		}
 	case byName && own != call.Cluster && wasFounded(own) && n.ctx.Err() == nil:

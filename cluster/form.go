@@ -118,8 +118,10 @@ func (n *Node) seekCluster() error {
 	for _, other := range visits {
 		if other.err != nil {
 			n.reportWait(other.addr, control.Cause(other.err).Error(), other.err)
+			continue
 		}
 		if other.Cluster == "" {
+			n.callers.forget(other.addr)
 			continue
 		}
 		formed = true
@@ -131,9 +133,16 @@ func (n *Node) seekCluster() error {
 		}
 	}
 
-	callers, stranger := n.callers.get() // with those that came meanwhile
-	switch {
-	case formed || len(callers) > 0 || n.config.Standby || time.Since(n.formation.began) < listenPeriod || n.dir.Identity().Cluster != "":
+	if formed || len(callers) > 0 || n.config.Standby || time.Since(n.formation.began) < listenPeriod {
+		return nil
+	}
+	return n.foundIfUncalled(visits)
+}
+
+// foundIfUncalled takes the visits to seeds of which none has a cluster.
+func (n *Node) foundIfUncalled(visits []visit) error {
+	switch callers, stranger := n.callers.get(); {
+	case len(callers) > 0 || n.dir.Identity().Cluster != "": // since the visits began
 		return nil
 	case len(visits) > 0 && !slices.ContainsFunc(visits, func(v visit) bool { return !errors.Is(v.err, peer.ErrWrongSecret) }):
 		return fmt.Errorf("cannot join the node at %s: %w", visits[0].addr, peer.ErrWrongSecret)

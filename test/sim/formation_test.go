@@ -105,6 +105,19 @@ func TestWipedFounderWaitsForAClusterWithoutALeader(t *testing.T) {
 	})
 }
 
+func TestFoundersStartAnewOnceTheLastIsWiped(t *testing.T) {
+	sim.Run(t, func(c *sim.Cluster) {
+		grow(c, 3, 3)
+		c.Nodes[1].Kill() // so nobody is admitted meanwhile
+		for _, n := range c.Nodes {
+			n.Wipe()
+			n.Start()
+			time.Sleep(3 * time.Second)
+		}
+		expectNextID(c, c.Nodes[0], 1)
+	})
+}
+
 func TestWipedFounderWithoutTheSecretStops(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		grow(c, 1, 3)
