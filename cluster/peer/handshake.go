@@ -9,7 +9,7 @@ import (
 )
 
 // protocolVersion covers the handshake and all that the channels carry.
-const protocolVersion = 1
+const protocolVersion = 2
 
 // A Channel is what a link is for. Each link has a connection of its own, so
 // that a large transfer on one never delays a heartbeat on another.

@@ -125,7 +125,7 @@ func (n *Network) accept(raw net.Conn) {
 		}
 		var refusal RefusalError
 		from = h.From.ID
-		if handler, refusal = n.judge(h); refusal == ErrOtherInstance {
+		if handler, refusal = n.judge(h); h.Channel != Gate && h.To != n.config.Self.ID {
 			n.config.Misdirected(h.Call)
 		}
 		if err := send(conn, welcome{Refusal: refusal, From: n.config.Self}); err != nil || refusal == "" {

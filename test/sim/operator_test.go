@@ -205,7 +205,7 @@ func (r *round) recover() {
 			}
 		}
 		for _, n := range r.nodesWith(leaving) {
-			if _, err := through.Ask(2*time.Second, "RAFT", "LEAVE", n.ID); err != nil && !strings.Contains(err.Error(), "no member is called") {
+			if _, err := through.Try("RAFT", "LEAVE", n.ID); err != nil && !strings.Contains(err.Error(), "no member is called") {
 				return fmt.Errorf("RAFT LEAVE %s through %s: %w", n, through, err)
 			}
 			n.Wipe()
