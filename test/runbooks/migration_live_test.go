@@ -167,6 +167,20 @@ func TestImportFromALiveRedis(t *testing.T) {
 	}
 }
 
+func TestExportOfAListThatShiftsBetweenPieces(t *testing.T) {
+	t.Parallel()
+	redis, holdfast := startRedis(t), storeOf(t, harness.Start(t, 1).Nodes[0])
+	holdfast.do("EVAL", `for i = 1, 3000 do redis.call('RPUSH', 'k', i .. string.rep('x', 1000)) end`, "0")
+	shift := before("LRANGE", func(count int) bool { return count != 2 || holdfast.do("LMOVE", "k", "k", "LEFT", "RIGHT").Text != "" })
+	if _, err := (migrate.Job{
+		Source: tapped(t, holdfast, "", shift), Target: tapped(t, redis, redisPassword, untouched),
+		Timeout: harness.Patience, Observer: &problems{},
+	}).Run(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	requireSame(t, redis.contents(), holdfast.contents())
+}
+
 func TestCopyGoesOnPastAnElementThatIsTooLarge(t *testing.T) {
 	t.Parallel()
 	source := startRedis(t)

@@ -116,7 +116,7 @@ func TestMigrationNamesWhatItCannotCopy(t *testing.T) {
 
 	redis.do("SET", "huge", strings.Repeat("x", 8<<20))
 	holdfast.run("SET huge old\nCONFIG SET maxmemory 4mb")
-	expectRun(t, append(in, "--overwrite"), 1, `key "huge"`, "OOM")
+	expectRun(t, append(in, "--overwrite"), 1, `no room for key "huge"`, "OOM")
 	holdfast.expect("KEYS huge*", `1) "huge"`)
 	holdfast.expect("GET huge", `"old"`)
 }

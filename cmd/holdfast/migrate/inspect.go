@@ -6,14 +6,24 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"holdfast/server/client"
 )
 
 // info is the fields of INFO. A section's heading is a field without a value.
 type info map[string]string
 
+// readInfo bypasses the guard, which depends on it.
 func readInfo(ctx context.Context, l *link) (info, error) {
-	reply, err := l.do(ctx, "INFO")
-	return parseFields(reply.Text, "\n", ":"), err
+	replies, err := l.exchange(ctx, command{"INFO"})
+	if err != nil {
+		return nil, err
+	}
+	if replies[0].Kind == client.KindError {
+		return nil, fmt.Errorf("%s refused INFO (%s), without which no copy is safe: give the user +info, or undo its rename-command",
+			l.name, strings.TrimSpace(replies[0].Text))
+	}
+	return parseFields(replies[0].Text, "\n", ":"), nil
 }
 
 func parseFields(text, between, within string) map[string]string {
@@ -45,7 +55,7 @@ func (i info) checkKind(name string) error {
 	return nil
 }
 
-type database struct{ keys, expiringHashes int64 }
+type database struct{ keys, expiringKeys, expiringHashes int64 }
 
 // databases returns those that have keys.
 func (i info) databases() map[int]database {
@@ -54,10 +64,19 @@ func (i info) databases() map[int]database {
 		digits, isDatabase := strings.CutPrefix(name, "db")
 		if db, err := strconv.Atoi(digits); isDatabase && err == nil {
 			counts := parseFields(value, ",", "=")
-			all[db] = database{keys: integer(counts["keys"]), expiringHashes: integer(counts["subexpiry"])}
+			all[db] = database{keys: integer(counts["keys"]), expiringKeys: integer(counts["expires"]), expiringHashes: integer(counts["subexpiry"])}
 		}
 	}
 	return all
+}
+
+func (i info) hasTTLs() bool {
+	for _, d := range i.databases() {
+		if d.expiringKeys > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // integer returns 0 for what is none.
@@ -66,39 +85,46 @@ func integer(text string) int64 {
 	return n
 }
 
-// inspect makes sure that there are two servers, and that both will do.
-func (r *run) inspect(ctx context.Context) (source, target info, err error) {
+// inspect makes sure that there are two servers and that both will do, and sets their guards.
+func (r *run) inspect(ctx context.Context) (source info, err error) {
 	if source, err = readInfo(ctx, r.source); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if target, err = readInfo(ctx, r.target); err != nil {
-		return nil, nil, err
+	target, err := readInfo(ctx, r.target)
+	if err != nil {
+		return nil, err
 	}
-	if err := cmp.Or(source.checkKind(r.Source.Name), target.checkKind(r.Target.Name)); err != nil {
-		return nil, nil, err
+	if err := cmp.Or(source.checkKind(r.Source.Name), target.checkKind(r.Target.Name), r.checkRoles(source, target)); err != nil {
+		return nil, err
 	}
-	switch {
-	case source.identity() != "" && source.identity() == target.identity():
-		err = fmt.Errorf("%s and %s are the same server or cluster: the URL names Redis, and --addr Holdfast", r.Source.Name, r.Target.Name)
-	case source["master_link_status"] == "down":
-		err = fmt.Errorf("%s is a replica that has lost its master, so its keys may be old or missing: name the master", r.Source.Name)
-	case target["role"] == "slave":
-		err = fmt.Errorf("%s is a replica: name its master", r.Target.Name)
+	if r.source.guard, err = newGuard(ctx, r.source, source, false); err != nil {
+		return nil, err
 	}
-	return source, target, err
+	r.target.guard, err = newGuard(ctx, r.target, target, true)
+	return source, err
 }
 
-// checkEvictions notices a Redis that has made room by dropping keys.
-func (r *run) checkEvictions(ctx context.Context, before info) error {
-	// A new connection, since Redis may have closed an idle one.
-	target, err := connect(ctx, r.Target, r.Timeout)
-	if err != nil {
-		return err
+func (r *run) checkRoles(source, target info) error {
+	switch {
+	case source.identity() != "" && source.identity() == target.identity():
+		return fmt.Errorf("%s and %s are the same server or cluster: the URL names Redis, and --addr Holdfast", r.Source.Name, r.Target.Name)
+	case source["master_link_status"] == "down":
+		return fmt.Errorf("%s is a replica that has lost its master, so its keys may be old or missing: name the master", r.Source.Name)
+	case target["role"] == "slave":
+		return fmt.Errorf("%s is a replica: name its master", r.Target.Name)
 	}
-	defer target.close()
-	after, err := readInfo(ctx, target)
-	if evicted := integer(after["evicted_keys"]) - integer(before["evicted_keys"]); evicted > 0 {
-		r.problem("up to %d keys that %s evicted meanwhile: raise its maxmemory", evicted, r.Target.Name)
+	return nil
+}
+
+// checkEvictions has the last word on whether either server has evicted keys.
+func (r *run) checkEvictions(ctx context.Context) error {
+	for _, l := range []*link{r.source, r.target} {
+		if err := l.reconnect(ctx); err != nil { // Redis may have closed an idle connection
+			return err
+		}
+		if _, err := l.guard.measure(ctx, l); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -9,10 +9,12 @@ import (
 
 // A kind is how to copy one type of key.
 type kind struct {
-	length     string // the command that counts its elements
-	readWhole  func(name string) []command
-	rebuild    func(k *key, replies []client.Value) []command // the draft, from the replies to readWhole
-	readPieces func(context.Context, reader) error
+	length      string // the command that counts its elements, or its bytes
+	hasElements bool
+	expansion   int64 // how many times its memory in Redis a key may take as a reply
+	readWhole   func(name string) []command
+	rebuild     func(k *key, replies []client.Value) []command // the draft, from the replies to readWhole
+	readPieces  func(context.Context, reader) error
 }
 
 // kinds has them by the reply of TYPE.
@@ -27,14 +29,15 @@ var kinds = map[string]*kind{
 
 var stringKind = &kind{
 	length:    "STRLEN",
+	expansion: 2, // the allocator rounds up
 	readWhole: func(name string) []command { return []command{{"GET", name}} },
 	rebuild: func(k *key, replies []client.Value) []command {
 		k.text = new(replies[0].Text)
 		return nil
 	},
 	readPieces: func(ctx context.Context, r reader) error {
-		for from := int64(0); from == 0 || from < r.length; from += pieceBytes {
-			part, err := r.source.do(ctx, "GETRANGE", r.key.name, decimal(from), decimal(from+pieceBytes-1))
+		for from := int64(0); from == 0 || from < r.length; from += r.pieceBytes {
+			part, err := r.read(ctx, "GETRANGE", r.key.name, decimal(from), decimal(from+r.pieceBytes-1))
 			if err == nil {
 				err = r.write(ctx, []command{{"APPEND", r.key.draft, part.Text}})
 			}
@@ -57,10 +60,12 @@ type collection struct {
 
 func (c collection) kind(length string) *kind {
 	k := &kind{
-		length:     length,
-		readWhole:  func(name string) []command { return []command{c.read(name)} },
-		rebuild:    func(k *key, replies []client.Value) []command { return c.writes(k.draft, replies[0]) },
-		readPieces: c.readByIndex,
+		length:      length,
+		hasElements: true,
+		expansion:   8, // a packed integer grows from 2 bytes to 12
+		readWhole:   func(name string) []command { return []command{c.read(name)} },
+		rebuild:     func(k *key, replies []client.Value) []command { return c.writes(k.draft, replies[0]) },
+		readPieces:  c.readByIndex,
 	}
 	if c.scan != "" {
 		k.readPieces = c.readByCursor
@@ -93,7 +98,7 @@ func (c collection) readByIndex(ctx context.Context, r reader) error {
 	read := c.read(r.key.name)
 	for from, count := int64(0), r.perPiece(); from < r.length; from += count {
 		read[2], read[3] = decimal(from), decimal(from+count-1)
-		elements, err := r.source.do(ctx, read...)
+		elements, err := r.read(ctx, read...)
 		if err == nil {
 			err = r.write(ctx, c.writes(r.key.draft, elements))
 		}
@@ -107,7 +112,7 @@ func (c collection) readByIndex(ctx context.Context, r reader) error {
 // readByCursor may meet an element twice, which does a hash or a set no harm.
 func (c collection) readByCursor(ctx context.Context, r reader) error {
 	for cursor := "0"; ; {
-		page, err := r.source.do(ctx, c.scan, r.key.name, cursor, "COUNT", decimal(r.perPiece()))
+		page, err := r.read(ctx, c.scan, r.key.name, cursor, "COUNT", decimal(r.perPiece()))
 		if err == nil {
 			err = r.write(ctx, c.writes(r.key.draft, at(page, 1)))
 		}

@@ -24,6 +24,7 @@ type link struct {
 	conn    *client.Conn
 	timeout time.Duration
 	db      int
+	guard   *guard // nil: every request is sent at once
 }
 
 // outages are the error codes that concern the server rather than one key.
@@ -64,6 +65,23 @@ func (c cutOffError) Error() string { return c.refusal.Error() }
 // ask returns a reply for each command, which may be an error reply. After an
 // error of its own the link is of no more use.
 func (l *link) ask(ctx context.Context, commands ...command) ([]client.Value, error) {
+	return l.askCosting(ctx, 0, commands)
+}
+
+// askCosting is ask for a request that takes costBytes of the server's memory.
+func (l *link) askCosting(ctx context.Context, costBytes int64, commands []command) ([]client.Value, error) {
+	if l.guard != nil {
+		done, err := l.guard.admit(ctx, l, costBytes)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
+	return l.exchange(ctx, commands...)
+}
+
+// exchange is ask without the guard.
+func (l *link) exchange(ctx context.Context, commands ...command) ([]client.Value, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	watchdog := time.AfterFunc(l.timeout, func() { cancel(fmt.Errorf("no reply for %s: check the server, or raise --timeout", l.timeout)) })
 	defer watchdog.Stop()
@@ -126,74 +144,6 @@ func (l *link) use(ctx context.Context, db int) error {
 	return err
 }
 
-// A step is the commands of a transaction that concern one key.
-type step struct {
-	commands []command
-	replies  []client.Value // one for each, unless refused
-	refused  error
-}
-
-// transact runs steps in one transaction. A step that the server will not
-// queue does not keep the others from running.
-func (l *link) transact(ctx context.Context, steps ...*step) error {
-	if len(steps) == 0 {
-		return nil
-	}
-	commands := append(make([]command, 0, 2*len(steps)+2), command{"MULTI"})
-	for _, s := range steps {
-		commands = append(commands, s.commands...)
-	}
-	replies, err := l.ask(ctx, append(commands, command{"EXEC"})...)
-	if cut, ok := errors.AsType[cutOffError](err); ok && 0 < cut.at && cut.at < len(commands) {
-		return l.transactWithout(ctx, cut, steps)
-	}
-	if err != nil {
-		return err
-	}
-	if replies[0].Kind == client.KindError {
-		return fmt.Errorf("%s refused MULTI: %s", l.name, replies[0].Text)
-	}
-	queued, outcome := replies[1:], replies[len(commands)]
-	results := outcome.Items
-	accepted := make([]*step, 0, len(steps))
-	for _, s := range steps {
-		n := len(s.commands)
-		if s.refused, queued = l.firstRefusal(s.commands, queued[:n]), queued[n:]; s.refused != nil {
-			continue
-		}
-		accepted = append(accepted, s)
-		switch {
-		case outcome.Kind == client.KindError:
-			s.refused = refusal{l.name, "EXEC", client.Error(outcome.Text)}
-		case outcome.IsNull():
-			s.refused = errChanged
-		case len(results) < n:
-			return fmt.Errorf("%s: EXEC gave too few replies", l.name)
-		default:
-			s.replies, results = results[:n], results[n:]
-			s.refused = l.firstRefusal(s.commands, s.replies)
-		}
-	}
-	if len(accepted) < len(steps) && client.Error(outcome.Text).Code() == "EXECABORT" {
-		return l.transact(ctx, accepted...) // none of them has run
-	}
-	return nil
-}
-
-// transactWithout refuses the step at which a transaction was cut off, before its EXEC, and runs the others.
-func (l *link) transactWithout(ctx context.Context, cut cutOffError, steps []*step) error {
-	sent := 0
-	culprit := slices.IndexFunc(steps, func(s *step) bool {
-		sent += len(s.commands)
-		return sent >= cut.at // MULTI came first
-	})
-	steps[culprit].refused = cut.refusal
-	if err := l.reconnect(ctx); err != nil {
-		return err
-	}
-	return l.transact(ctx, slices.Concat(steps[:culprit], steps[culprit+1:])...)
-}
-
 // A refusal is an error reply, after which the link can go on.
 type refusal struct {
 	server, command string
@@ -209,6 +159,12 @@ func (r refusal) Unwrap() error { return r.reply }
 func isRefusal(err error) bool {
 	_, ok := errors.AsType[refusal](err)
 	return ok
+}
+
+// isOOM reports whether a server refused because it is full.
+func isOOM(err error) bool {
+	r, refused := errors.AsType[refusal](err)
+	return refused && r.reply.Code() == "OOM"
 }
 
 // hasChanged reports whether err comes of a change to the key that was read.

@@ -9,6 +9,8 @@
 // built as a draft, under a name of its own and with a TTL, and renamed once
 // every write to it is known to have succeeded. No write whose outcome is
 // unknown is sent again: the copy stops instead.
+//
+// A copy stops rather than make either server evict keys, and fails if one has.
 package migrate
 
 import (
@@ -58,7 +60,7 @@ type Observer interface {
 	Begin(keys int64)
 	// Advance counts keys that have been dealt with, one way or another.
 	Advance(keys int)
-	// Problem names something that should have been copied, and was not.
+	// Problem names what should have been copied and was not, once for each cause.
 	Problem(line string)
 	// Note tells what the user should know of a copy that is in order.
 	Note(line string)
@@ -77,8 +79,9 @@ type run struct {
 	Job
 	source, target *link // for all but the keys' contents, which the workers copy
 
-	mu    sync.Mutex // guards tally and the Observer
-	tally Tally
+	mu      sync.Mutex // guards the fields below, and the Observer
+	tally   Tally
+	omitted omissions
 }
 
 // Run does the job. After an error it has stopped early, and may have copied
@@ -91,6 +94,9 @@ func (j Job) Run(ctx context.Context) (tally Tally, err error) {
 	defer r.source.close()
 	defer r.target.close()
 	err = r.copyAll(ctx)
+	for _, o := range r.omitted {
+		r.problem("%s", o)
+	}
 	return r.tally, err
 }
 
@@ -105,8 +111,18 @@ func (j Job) connect(ctx context.Context) (source, target *link, err error) {
 	return source, target, nil
 }
 
+// newWorker returns one with connections of its own, under the same guards.
+func (r *run) newWorker(ctx context.Context) (*worker, error) {
+	source, target, err := r.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	source.guard, target.guard = r.source.guard, r.target.guard
+	return &worker{run: r, source: source, target: target, draftSuffix: draftMark + rand.Text()[:12]}, nil
+}
+
 func (r *run) copyAll(ctx context.Context) error {
-	source, target, err := r.inspect(ctx)
+	source, err := r.inspect(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,7 +135,7 @@ func (r *run) copyAll(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.checkEvictions(ctx, target)
+	return r.checkEvictions(ctx)
 }
 
 // plan chooses the databases, and tells the Observer what lies ahead.
@@ -165,13 +181,11 @@ func (r *run) copyKeys(ctx context.Context, routes []Route) error {
 	batches := make(chan batch)
 	for range workers {
 		group.Go(func() error {
-			source, target, err := r.connect(ctx)
+			w, err := r.newWorker(ctx)
 			if err != nil {
 				return err
 			}
-			defer source.close()
-			defer target.close()
-			w := worker{run: r, source: source, target: target, draftSuffix: draftMark + rand.Text()[:12]}
+			defer w.close()
 			return w.work(ctx, batches)
 		})
 	}
@@ -223,6 +237,11 @@ func (r *run) record(change func(*Tally)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(&r.tally)
+}
+
+// omit notes a key or a sequence that was not copied.
+func (r *run) omit(noun, name string, db int, err error) {
+	r.record(func(*Tally) { r.omitted.add(noun, name, db, err) })
 }
 
 func (r *run) problem(format string, args ...any) {

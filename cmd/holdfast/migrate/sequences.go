@@ -19,18 +19,16 @@ var (
 // copyCoordination deals with what a Holdfast holds besides keys. It comes last,
 // so that the counters are as recent as can be.
 func (r *run) copyCoordination(ctx context.Context, routes []Route) error {
-	source, target, err := r.connect(ctx)
+	w, err := r.newWorker(ctx)
 	if err != nil {
 		return err
 	}
-	defer source.close()
-	defer target.close()
-	w := worker{run: r, source: source, target: target}
+	defer w.close()
 	for _, route := range routes {
-		if err := source.use(ctx, route.From); err != nil {
+		if err := w.source.use(ctx, route.From); err != nil {
 			return err
 		}
-		names, err := source.all(ctx, command{"SEQ.LIST"}, command{"LOCK.LIST"})
+		names, err := w.source.all(ctx, command{"SEQ.LIST"}, command{"LOCK.LIST"})
 		if err != nil {
 			return err
 		}
@@ -88,7 +86,7 @@ func (w *worker) copySequences(ctx context.Context, b batch) error {
 			w.record(func(t *Tally) { t.Sequences++ })
 			w.noteSettings(k.name, b.From, found[2*i].Map())
 		} else if !errors.Is(k.err, errVanished) {
-			w.problem("sequence %s of database %d: %v", client.Quote(k.name), b.From, k.err)
+			w.omit("sequence", k.name, b.From, k.err)
 		}
 	}
 	return nil

@@ -14,7 +14,9 @@ import (
 )
 
 var streamKind = &kind{
-	length: "XLEN",
+	length:      "XLEN",
+	hasElements: true,
+	expansion:   32, // neighbouring entries share the names of their fields
 	readWhole: func(name string) []command {
 		return []command{{"XINFO", "STREAM", name, "FULL", "COUNT", "0"}, {"TIME"}}
 	},
@@ -147,7 +149,7 @@ func rebuildStream(k *key, replies []client.Value) []command {
 func readStreamPieces(ctx context.Context, r reader) error {
 	// WATCH does not see what groups do, so they are compared before and after.
 	listGroups := command{"XINFO", "GROUPS", r.key.name}
-	before, err := r.source.all(ctx, listGroups, command{"XINFO", "STREAM", r.key.name, "FULL", "COUNT", "1"})
+	before, err := r.readAll(ctx, listGroups, command{"XINFO", "STREAM", r.key.name, "FULL", "COUNT", "1"})
 	if err != nil {
 		return err
 	}
@@ -171,7 +173,7 @@ func readStreamPieces(ctx context.Context, r reader) error {
 		}
 		from = upTo.next()
 	}
-	after, err := r.source.do(ctx, listGroups...)
+	after, err := r.read(ctx, listGroups...)
 	if err != nil {
 		return err
 	}
@@ -189,7 +191,7 @@ func readStreamRange(ctx context.Context, r reader, d *streamDraft, from streamI
 	for _, group := range d.groups {
 		reads = append(reads, command{"XPENDING", r.key.name, group["name"].Text, from.String(), "+", decimal(count)})
 	}
-	replies, err := r.source.all(ctx, reads...)
+	replies, err := r.readAll(ctx, reads...)
 	if err != nil {
 		return nil, upTo, err
 	}

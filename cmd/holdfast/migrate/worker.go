@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	pieceBytes    = 1 << 20 // a larger key is read in pieces of about this size
+	pieceBytes    = 1 << 20  // a larger key is read in pieces of about this size
+	minPieceBytes = 16 << 10 // where the source is short of room
 	pieceElements = 4096
 	batchBytes    = 2 << 20 // of the small keys that travel together
 
@@ -28,9 +29,11 @@ var (
 
 // A key is one on its way. Once err is set, nothing more is done for it.
 type key struct {
-	name  string
-	kind  *kind
-	bytes int64 // the source's estimate
+	name     string
+	kind     *kind
+	bytes    int64 // the source's estimate
+	maxBytes int64 // an upper bound, if the source can evict
+	read     *step // of the whole key, from the probe until it is sent
 
 	ttlMs  int64 // negative for none
 	readAt time.Time
@@ -46,6 +49,11 @@ type worker struct {
 	*run
 	source, target *link
 	draftSuffix    string
+}
+
+func (w *worker) close() {
+	w.source.close()
+	w.target.close()
 }
 
 func (w *worker) work(ctx context.Context, batches <-chan batch) error {
@@ -78,18 +86,21 @@ func (w *worker) copyBatch(ctx context.Context, b batch) (err error) {
 			return err
 		}
 	}
+	var full error // stops the job, since the keys that follow would fare no better
 	for _, k := range keys {
 		switch {
 		case k.err == nil:
 			w.record(func(t *Tally) { t.Keys++ })
 		case errors.Is(k.err, errVanished):
 			w.record(func(t *Tally) { t.Vanished++ })
-		default:
-			w.problem("key %s of database %d: %v", client.Quote(k.name), b.From, k.err)
+		case !isOOM(k.err):
+			w.omit("key", k.name, b.From, k.err)
+		case full == nil:
+			full = fmt.Errorf("no room for %s (%w): raise its maxmemory", describe("key", k.name, b.From), k.err)
 		}
 	}
 	w.record(func(*Tally) { w.Observer.Advance(len(keys)) })
-	return nil
+	return full
 }
 
 // copyKeys returns an error only if the whole job must stop. So do the methods below.
@@ -97,24 +108,15 @@ func (w *worker) copyKeys(ctx context.Context, keys []*key) error {
 	if err := w.probe(ctx, keys...); err != nil {
 		return err
 	}
-	var small, alone []*key
-	var smallBytes int64
-	for i, k := range keys {
-		if k.err == nil && k.bytes > pieceBytes {
-			alone = append(alone, k)
-		} else if k.err == nil {
-			small, smallBytes = append(small, k), smallBytes+k.bytes
+	groups, alone := w.group(keys)
+	for _, group := range groups {
+		if err := w.copyWhole(ctx, group...); err != nil {
+			return err
 		}
-		if smallBytes >= batchBytes || i == len(keys)-1 {
-			if err := w.copyWhole(ctx, small...); err != nil {
-				return err
+		for _, k := range group {
+			if errors.Is(k.err, errChanged) {
+				alone = append(alone, k)
 			}
-			for _, k := range small {
-				if errors.Is(k.err, errChanged) {
-					alone = append(alone, k)
-				}
-			}
-			small, smallBytes = nil, 0
 		}
 	}
 	for _, k := range alone {
@@ -125,11 +127,44 @@ func (w *worker) copyKeys(ctx context.Context, keys []*key) error {
 	return nil
 }
 
+// group parts keys into those that travel together and those that go alone.
+func (w *worker) group(keys []*key) (groups [][]*key, alone []*key) {
+	budget := w.budgetBytes()
+	var bytes, cost int64 // of the last group
+	for _, k := range keys {
+		if k.err != nil {
+			continue
+		}
+		keyCost := k.read.costBytes()
+		if k.bytes > pieceBytes || keyCost > budget {
+			alone = append(alone, k)
+			continue
+		}
+		if groups == nil || bytes >= batchBytes || cost+keyCost > budget {
+			groups, bytes, cost = append(groups, nil), 0, 0
+		}
+		last := len(groups) - 1
+		groups[last], bytes, cost = append(groups[last], k), bytes+k.bytes, cost+keyCost
+	}
+	return groups, alone
+}
+
+// budgetBytes returns what a read should cost the source at most. It is half of
+// the room, so that the read is not refused if the room has shrunk by its turn.
+func (w *worker) budgetBytes() int64 { return w.source.guard.usage().roomBytes / 2 }
+
 // probe finds the kind and size of keys.
 func (w *worker) probe(ctx context.Context, keys ...*key) error {
+	memory := w.source.guard.usage()
+	sizing := func(name string) command {
+		if memory.roomBytes == unlimited {
+			return command{"MEMORY", "USAGE", name}
+		}
+		return command{"MEMORY", "USAGE", name, "SAMPLES", "0"} // a sample may miss the large elements
+	}
 	commands := make([]command, 0, 2*len(keys))
 	for _, k := range keys {
-		commands = append(commands, command{"TYPE", k.name}, command{"MEMORY", "USAGE", k.name})
+		commands = append(commands, command{"TYPE", k.name}, sizing(k.name))
 	}
 	replies, err := w.source.ask(ctx, commands...)
 	if err != nil {
@@ -137,7 +172,7 @@ func (w *worker) probe(ctx context.Context, keys ...*key) error {
 	}
 	for i, k := range keys {
 		typeName, size := replies[2*i], replies[2*i+1]
-		k.kind, k.bytes, k.err = kinds[typeName.Text], size.Int, nil
+		k.kind, k.bytes, k.maxBytes, k.err = kinds[typeName.Text], size.Int, size.Int, nil
 		switch {
 		case typeName.Kind == client.KindError:
 			k.err = refusal{w.source.name, "TYPE", client.Error(typeName.Text)}
@@ -146,19 +181,19 @@ func (w *worker) probe(ctx context.Context, keys ...*key) error {
 		case k.kind == nil:
 			k.err = fmt.Errorf("Holdfast has no type %s", client.Quote(typeName.Text))
 		case size.Kind == client.KindError: // some providers turn the command off
-			k.bytes = pieceBytes + 1
+			k.bytes, k.maxBytes = pieceBytes+1, memory.usedBytes
+		}
+		if k.err == nil {
+			k.read = &step{commands: append([]command{{"PTTL", k.name}}, k.kind.readWhole(k.name)...), replyBytes: k.wholeReplyBytes()}
 		}
 	}
 	return nil
 }
 
-// copyWhole reads keys in one transaction.
+// copyWhole reads each key in one command.
 func (w *worker) copyWhole(ctx context.Context, keys ...*key) error {
-	reads := make([]*step, len(keys))
-	for i, k := range keys {
-		reads[i] = &step{commands: append([]command{{"PTTL", k.name}}, k.kind.readWhole(k.name)...)}
-	}
-	if err := w.source.transact(ctx, reads...); err != nil {
+	reads, err := w.readWhole(ctx, keys)
+	if err != nil {
 		return err
 	}
 	pieces := make([]piece, 0, len(keys))
@@ -171,6 +206,25 @@ func (w *worker) copyWhole(ctx context.Context, keys ...*key) error {
 		return err
 	}
 	return w.publish(ctx, keys...)
+}
+
+// readWhole reads keys in one transaction, or under WATCH if the source is too full for that.
+func (w *worker) readWhole(ctx context.Context, keys []*key) ([]*step, error) {
+	reads := make([]*step, len(keys))
+	for i, k := range keys {
+		reads[i], k.read = k.read, nil // the key outlives the replies
+	}
+	if err := w.source.transact(ctx, reads...); err != nil {
+		return nil, err
+	}
+	var again []*step
+	for i, read := range reads {
+		if isOOM(read.refused) {
+			read.watch = command{"WATCH", keys[i].name}
+			again = append(again, read)
+		}
+	}
+	return reads, w.source.readWatched(ctx, again...)
 }
 
 // takeTTL takes the outcome of a key's last read, which begins with PTTL. A TTL
@@ -215,25 +269,26 @@ func (w *worker) attempt(ctx context.Context, k *key, last bool) error {
 	if err := w.probe(ctx, k); err != nil || k.err != nil {
 		return err
 	}
-	if k.bytes <= pieceBytes {
+	fits := k.read.costBytes() <= w.budgetBytes()
+	if fits && k.bytes <= pieceBytes {
 		return w.copyWhole(ctx, k)
 	}
 	replies, err := w.source.all(ctx, command{"WATCH", k.name}, command{k.kind.length, k.name})
 	if err == nil {
 		length := replies[1].Int
-		if last && k.bytes <= wholeBytes && (length <= wholeElements || k.kind == stringKind) {
+		if last && fits && k.bytes <= wholeBytes && (length <= wholeElements || !k.kind.hasElements) {
 			if _, err := w.source.do(ctx, "UNWATCH"); err != nil {
 				return err
 			}
 			return w.copyWhole(ctx, k)
 		}
-		err = k.kind.readPieces(ctx, reader{w, k, length})
+		err = k.kind.readPieces(ctx, reader{w, k, length, k.pieceBytesWithin(w.budgetBytes() / 2)})
 	}
 	if err != nil && !isRefusal(err) && !hasChanged(err) && k.err == nil {
 		return err
 	}
-	check := step{commands: []command{{"PTTL", k.name}}} // which also ends the WATCH
-	if err := w.source.transact(ctx, &check); err != nil {
+	check := step{commands: []command{{"PTTL", k.name}}}
+	if err := w.source.readWatched(ctx, &check); err != nil {
 		return err
 	}
 	if err != nil && k.err == nil {
@@ -242,24 +297,4 @@ func (w *worker) attempt(ctx context.Context, k *key, last bool) error {
 		k.takeTTL(&check)
 	}
 	return w.publish(ctx, k)
-}
-
-// A reader takes one key from the source to its draft, piece by piece.
-type reader struct {
-	*worker
-	key    *key
-	length int64
-}
-
-// perPiece returns how many elements make a piece.
-func (r reader) perPiece() int64 {
-	return min(r.length*pieceBytes/r.key.bytes+1, pieceElements)
-}
-
-// write adds to the draft. After an error there is no point in reading on.
-func (r reader) write(ctx context.Context, commands []command) error {
-	if err := r.extend(ctx, piece{r.key, commands}); err != nil {
-		return err
-	}
-	return r.key.err
 }
