@@ -87,7 +87,7 @@ func parsePop(r Revocation) (p revokedPop, ok bool) {
 			unread += e.Children()
 		}
 	}
-	if receipt.End() != nil || in.Err() != nil || p.db >= wire.Databases || len(texts) < 2 {
+	if receipt.End() != nil || in.Err() != nil || p.db >= wire.Databases || p.Key.Deadline < 0 || len(texts) < 2 {
 		return p, false
 	}
 	p.name, p.elements = texts[0], texts[1:]
