@@ -18,6 +18,7 @@ func (o *Origin) revoke(receipt, reply []byte) {
 // revocable offers a run's pops to its caller. Their replies are copied, so that a
 // client that is slow to read does not keep the results of a whole batch in memory.
 func (o *Origin) revocable(pops []batch.Pop) (offered []api.Pop) {
+	offered = slices.Grow(offered, len(pops))
 	for _, pop := range pops {
 		kept := piecewise.Make(len(pop.Receipt) + len(pop.Reply))
 		kept = piecewise.Append(append(kept, pop.Receipt...), pop.Reply)
