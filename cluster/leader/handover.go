@@ -35,10 +35,21 @@ func (r *Reign) HandOver(to peer.ID) error {
 	if err := r.await(r.proposeUnguarded(fsm.Entry{Op: fsm.OpTick})); err != nil {
 		return err
 	}
-	if r.awaitMatch(heir, r.Raft.LastIndex(), r.Silence) && r.Raft.Campaign(heir.Voter()) == nil {
-		_ = r.sleep(r.Silence) // the heir's call for votes ends the reign
+	if r.awaitMatch(heir, r.Raft.LastIndex(), r.Silence) {
+		r.urgeToStand(heir)
 	}
 	return r.unlessOver(fmt.Errorf("%s did not take over in time", heir.ID.Name()))
+}
+
+// urgeToStand returns when the heir's call for votes has ended the reign, or it is too late.
+// An heir that lost this term's election stays a candidate until its timer runs out, and
+// ignores the request until then, so that is repeated.
+func (r *Reign) urgeToStand(heir peer.Member) {
+	for deadline := time.Now().Add(r.Silence); time.Now().Before(deadline); {
+		if r.Raft.Campaign(heir.Voter()) != nil || r.sleep(r.ElectionTimeout/5) != nil {
+			return
+		}
+	}
 }
 
 func (r *Reign) unlessOver(err error) error {
