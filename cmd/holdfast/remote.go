@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"holdfast/server/client"
 )
 
+// dialLimit is for the connection alone. A login may wait for a leader as long as any command.
 const dialLimit = 3 * time.Second
 
 // remoteFlags belong to every subcommand that talks to a running node.
@@ -121,8 +123,7 @@ func isTLSFailure(err error) bool {
 }
 
 func dial(ctx context.Context, addr string, options client.Options) (*client.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialLimit)
-	defer cancel()
+	options.Dial = (&net.Dialer{Timeout: dialLimit}).DialContext
 	conn, err := client.Dial(ctx, addr, options)
 	if err != nil && errorCode(err) == "" && !isTLSFailure(err) {
 		return nil, unavailableError{fmt.Errorf("no node answers (%w): start one, or pass its client address as --addr", err)}
