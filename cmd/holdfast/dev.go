@@ -30,6 +30,8 @@ type devCmd struct {
 	Memory    string `default:"33%" placeholder:"SIZE" help:"How much memory each node may use. Default: ${default} of the machine's."`
 	MaxMemory string `name:"maxmemory" placeholder:"SIZE" help:"How much data each node has room for. Default: a third of --memory."`
 	passwordFlags
+
+	ElectionTimeout time.Duration `hidden:"" help:"For each node, in place of its default."`
 }
 
 func (d *devCmd) Validate() error {
@@ -50,7 +52,11 @@ func (d *devCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	nodes := newDevCluster(d.Dir, d.Port, password, "--memory="+d.Memory, "--maxmemory="+d.MaxMemory)
+	flags := []string{"--memory=" + d.Memory, "--maxmemory=" + d.MaxMemory}
+	if d.ElectionTimeout != 0 {
+		flags = append(flags, "--election-timeout="+d.ElectionTimeout.String())
+	}
+	nodes := newDevCluster(d.Dir, d.Port, password, flags...)
 	defer nodes.stopAll()
 	if err := nodes.startAll(); err != nil {
 		return err
