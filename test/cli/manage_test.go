@@ -11,9 +11,10 @@ import (
 
 func TestStatusFollowsTheLossOfNodes(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3)
+	c := harness.Start(t, 3, harness.WithSentinel)
 	c.AwaitVoters(c.Nodes...)
-	first, second, last := c.Nodes[0], c.Nodes[1], c.Nodes[2]
+	last := c.Named() // which hangs up on the clients that it refuses
+	first, second := c.Except(last)[0], c.Except(last)[1]
 	expectRow := func(output string, node *harness.Node, rest string) {
 		t.Helper()
 		if row := `(?m)^` + node.ID + ` +(leader|follower) +` + node.Addr + ` +` + node.PeerAddr + ` +` + rest + `$`; !regexp.MustCompile(row).MatchString(output) {
@@ -39,6 +40,14 @@ func TestStatusFollowsTheLossOfNodes(t *testing.T) {
 		t.Errorf("status exited with %d without a majority", status)
 	}
 	expectMentions(t, output, "1 of 3", "needs 1 more", "cannot serve", "TRYAGAIN")
+}
+
+func TestStatusOfAStandbyFails(t *testing.T) {
+	t.Parallel()
+	// It has no cluster in which to cause an election, and so refuses sooner.
+	standby := harness.New(t).Add("--standby", "--cluster-secret", harness.Secret, harness.WithDefaultTimeout)
+	standby.Start()
+	mustPrint(t, 1, "cannot serve", "status", "--addr", standby.Addr)
 }
 
 func TestStatusGivesUpOnAFrozenNode(t *testing.T) {
@@ -72,9 +81,6 @@ func TestJoinAndLeave(t *testing.T) {
 	c := harness.Start(t, 1)
 	member, standby, absent := c.Nodes[0], c.Add("--standby", "--cluster-secret", harness.Secret), c.Add()
 	standby.Start()
-	if output, status := harness.Run(t, "status", "--addr", standby.Addr); status != 1 {
-		t.Errorf("status of a standby exited with %d:\n%s", status, output)
-	}
 
 	addrs := absent.Addr + "," + member.Addr
 	expectMentions(t, succeed(t, "join", standby.ID, standby.PeerAddr, "--addr", addrs), "n2 has joined")

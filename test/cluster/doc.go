@@ -1,3 +1,3 @@
-// Package cluster tests Holdfast's promises on real processes: through crashes,
-// changes of leader and changes of membership.
+// Package cluster tests those of Holdfast's promises that need real processes:
+// signals, files, memory and exit statuses. What depends on timing is in test/sim.
 package cluster

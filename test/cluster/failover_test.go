@@ -10,44 +10,20 @@ import (
 	"testing"
 
 	"holdfast/test/harness"
+	"holdfast/test/harness/nodetest"
 )
 
-func TestClientsOfFollowersDoNotNoticeTheLeaderGoing(t *testing.T) {
+// The simulation can cut a leader off, but cannot stop its clock and have it wake as if nothing had happened.
+func TestClientsOfFollowersDoNotNoticeTheLeaderFreezing(t *testing.T) {
 	t.Parallel()
-	faults := map[string]struct{ inflict, heal func(*harness.Node) }{
-		"killed":  {(*harness.Node).Kill, (*harness.Node).Start},
-		"stopped": {(*harness.Node).Stop, (*harness.Node).Start},
-		"frozen":  {(*harness.Node).Pause, (*harness.Node).Resume},
-	}
-	for name, fault := range faults {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			c := harness.Start(t, 3, timing)
-			leader := c.Leader()
-			load := startCounting(t, c.Except(leader)...)
-			fault.inflict(leader)
-			load.awaitProgress()
-			fault.heal(leader)
-			leader.AwaitServing()
-			load.finish(leader)
-			c.CheckDigests()
-		})
-	}
-}
-
-func TestRollingRestart(t *testing.T) {
-	t.Parallel()
-	c := harness.Start(t, 3, timing)
-	load := startCounting(t, c.Nodes...)
-	for _, node := range c.Nodes {
-		load.stopClients(node)
-		node.Do("RAFT", "TRANSFER", node.ID)
-		node.Stop()
-		load.awaitProgress()
-		harness.StartAll(node)
-		load.addClients(node)
-	}
-	load.finish(c.Nodes[0])
+	c := harness.Start(t, 3)
+	leader := c.Leader()
+	load := nodetest.StartCounting(t, c.Except(leader)...)
+	leader.Pause()
+	load.AwaitProgress()
+	leader.Resume()
+	leader.AwaitServing()
+	load.Finish(leader)
 	c.CheckDigests()
 }
 
@@ -55,26 +31,26 @@ func TestRollingRestart(t *testing.T) {
 // not know what to send again elsewhere.
 func TestSIGTERMFinishesTheRepliesUnderWay(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3, timing)
+	c := harness.Start(t, 3)
 	leader := c.Leader()
-	blocked := block(t, leader, "BLPOP", "queue", "0")
+	blocked := nodetest.Block(t, leader, "BLPOP", "queue", "0")
 	writers := startWriters(t, leader, leader, leader, leader)
 	leader.Stop()
 
 	survivor := c.Leader()
 	for _, w := range writers.wait() {
-		expectInt(t, survivor, w.acknowledged.Load(), "LLEN", w.key)
+		nodetest.ExpectInt(t, survivor, w.acknowledged.Load(), "LLEN", w.key)
 	}
-	if reply, err := receive(t, blocked); errorCode(err) != "TRYAGAIN" {
+	if reply, err := nodetest.Receive(t, blocked); nodetest.ErrorCode(err) != "TRYAGAIN" {
 		t.Errorf("a blocked client got %s, %v; want TRYAGAIN", reply, err)
 	}
 	survivor.Do("RPUSH", "queue", "item")
-	expectInt(t, survivor, 1, "LLEN", "queue")
+	nodetest.ExpectInt(t, survivor, 1, "LLEN", "queue")
 }
 
 func TestAcknowledgedWritesSurviveKillingEveryNode(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3, timing)
+	c := harness.Start(t, 3)
 	var all []*writer
 	for round := range 3 {
 		writers := startWriters(t, c.Nodes...)
@@ -104,78 +80,9 @@ func TestAcknowledgedWritesSurviveKillingEveryNode(t *testing.T) {
 	}
 }
 
-func TestNodeWithoutMajorityRefuses(t *testing.T) {
-	t.Parallel()
-	for _, role := range []string{"leader", "follower"} {
-		t.Run(role, func(t *testing.T) {
-			t.Parallel()
-			c := harness.Start(t, 3, timing)
-			alone := c.Leader()
-			if role == "follower" {
-				alone = c.Except(alone)[0]
-			}
-			alone.Do("SET", "key", "value")
-			others := c.Except(alone)
-			harness.KillAll(others...)
-
-			codes := map[string]string{}
-			for _, key := range []string{"first", "second"} {
-				reply, err := alone.Try("INCR", key)
-				if codes[key] = errorCode(err); codes[key] != "TRYAGAIN" && codes[key] != "UNCERTAIN" {
-					t.Fatalf("INCR = %s, %v; want TRYAGAIN or UNCERTAIN", reply, err)
-				}
-			}
-			if reply, err := alone.Try("GET", "key"); errorCode(err) != "TRYAGAIN" {
-				t.Fatalf("GET = %s, %v; want TRYAGAIN", reply, err)
-			}
-
-			harness.StartAll(others...)
-			alone.AwaitServing()
-			expectText(t, alone, "value", "GET", "key")
-			for key, code := range codes {
-				if applied := alone.Do("INCR", key).Int - 1; applied > 1 || applied == 1 && code == "TRYAGAIN" {
-					t.Errorf("a write that got %s was applied %d times", code, applied)
-				}
-			}
-			c.CheckDigests()
-		})
-	}
-}
-
-// The old leader wakes with a read waiting, and has nobody to tell it that it
-// was replaced.
-func TestDeposedLeaderNeverAnswersAnOldValue(t *testing.T) {
-	t.Parallel()
-	c := harness.Start(t, 3, timing)
-	old := c.Leader()
-	old.Do("SET", "key", "old")
-	conn := old.Dial()
-	old.Pause()
-	c.Leader().Do("SET", "key", "new")
-	others := c.Awake()
-	for _, node := range others {
-		node.Pause()
-	}
-
-	conn.Send("GET", "key")
-	if err := conn.Flush(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	old.Resume()
-	if reply, err := receive(t, conn); errorCode(err) != "TRYAGAIN" {
-		t.Fatalf("GET = %s, %v; want TRYAGAIN", reply, err)
-	}
-
-	for _, node := range others {
-		node.Resume()
-	}
-	old.AwaitServing()
-	expectText(t, old, "new", "GET", "key")
-}
-
 func TestLargeValueThroughAFollower(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3, timing)
+	c := harness.Start(t, 3)
 	value := make([]byte, 6<<20+1)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(value)
 	check := func() {
@@ -188,9 +95,9 @@ func TestLargeValueThroughAFollower(t *testing.T) {
 		c.CheckDigests()
 	}
 
-	load := startCounting(t, c.Nodes...)
+	load := nodetest.StartCounting(t, c.Nodes...)
 	c.Followers()[0].Do("SET", "large", string(value))
-	load.finish(c.Nodes[0])
+	load.Finish(c.Nodes[0])
 	check()
 
 	c.Nodes[0].Do("RAFT", "SNAPSHOT") // the others replay their logs

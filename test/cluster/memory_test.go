@@ -33,7 +33,7 @@ func expectOOM(t *testing.T, node *harness.Node, command ...string) {
 
 func TestAFullClusterServesAndRestarts(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 3, timing, "--maxmemory", "4mb")
+	c := harness.Start(t, 3, "--maxmemory", "4mb")
 	awaitMaxMemory(t, 4<<20, c.Nodes...)
 	token := strconv.FormatInt(c.Nodes[0].Do("LOCK.ACQUIRE", "job", "600000").Int, 10)
 	c.Nodes[0].Do("MSET", "a", strings.Repeat("v", 1000), "b", strings.Repeat("v", 1000))
@@ -57,11 +57,11 @@ func TestAFullClusterServesAndRestarts(t *testing.T) {
 
 func TestMaxMemoryFollowsTheSmallestVoter(t *testing.T) {
 	t.Parallel()
-	c := harness.Start(t, 2, timing, "--memory", "900mb")
+	c := harness.Start(t, 2, "--memory", "900mb")
 	first := c.Nodes[0]
 	awaitMaxMemory(t, 300<<20, c.Nodes...)
 
-	small := c.Add(timing, "--cluster-secret", harness.Secret, "--memory", "600mb", "--join", first.PeerAddr)
+	small := c.Add("--cluster-secret", harness.Secret, "--memory", "600mb", "--join", first.PeerAddr)
 	harness.StartAll(small)
 	awaitMaxMemory(t, 200<<20, c.Nodes...)
 
@@ -89,7 +89,7 @@ func TestMaxMemoryFollowsTheSmallestVoter(t *testing.T) {
 func TestABackupGivesWayToWritesThatFillTheMemory(t *testing.T) {
 	t.Parallel()
 	const keys, valueBytes = 220, 256 << 10
-	node := harness.Start(t, 1, timing, "--memory", "128mb", "--maxmemory", "64mb").Nodes[0]
+	node := harness.Start(t, 1, "--memory", "128mb", "--maxmemory", "64mb").Nodes[0]
 	overwrite := func() {
 		for key := range keys {
 			node.Do("SET", strconv.Itoa(key), strings.Repeat("v", valueBytes))

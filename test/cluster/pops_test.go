@@ -5,19 +5,20 @@ import (
 	"testing"
 
 	"holdfast/test/harness"
+	"holdfast/test/harness/nodetest"
 )
 
 func TestNoElementIsLostToAClientThatHasClosed(t *testing.T) {
 	t.Parallel()
 	const rounds = 10
-	c := harness.Start(t, 3, timing)
+	c := harness.Start(t, 3)
 	var keys []string
 	for _, popper := range c.Nodes {
 		for _, pusher := range c.Nodes {
 			conn := pusher.Dial()
 			for range rounds {
 				key := fmt.Sprint("queue:", len(keys))
-				_ = send(t, popper, "BLPOP", key, "0").Close()
+				_ = nodetest.Send(t, popper, "BLPOP", key, "0").Close()
 				if _, err := conn.Do(t.Context(), "RPUSH", key, "x"); err != nil {
 					t.Fatal(err)
 				}

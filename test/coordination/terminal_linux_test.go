@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"holdfast/test/harness"
+	"holdfast/test/harness/nodetest"
 )
 
 // A terminal is the user's side of a pseudo-terminal.
@@ -98,7 +99,7 @@ func TestCommandUsesTheTerminal(t *testing.T) {
 			// The shell has its terminal back.
 			term.answer("more?", "yes\n")
 			term.answer("got yes", "")
-			expect(t, node, "(nil)", "LOCK.INFO", "job")
+			nodetest.Expect(t, node, "(nil)", "LOCK.INFO", "job")
 		})
 	}
 }

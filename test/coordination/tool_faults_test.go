@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"holdfast/test/harness"
+	"holdfast/test/harness/locktest"
+	"holdfast/test/harness/nodetest"
 )
 
 // stubborn outlives SIGTERM, and so does its child.
@@ -26,9 +28,9 @@ func addrs(nodes ...*harness.Node) string {
 // awaitRenewal waits until the time left of a token's lease goes up.
 func awaitRenewal(t *testing.T, node *harness.Node, token int64) {
 	t.Helper()
-	_, before := holder(t, node)
+	_, before := locktest.Holder(t, node)
 	harness.Eventually(t, "a renewal", func() error {
-		got, left := holder(t, node)
+		got, left := locktest.Holder(t, node)
 		if got != token {
 			t.Fatalf("token %d holds, want %d", got, token)
 		}
@@ -54,7 +56,7 @@ func TestToolRenewsThroughAnotherNode(t *testing.T) {
 			strike(leader)
 			awaitRenewal(t, c.Leader(), token)
 			l.finish()
-			expect(t, followers[0], "(nil)", "LOCK.INFO", "job")
+			nodetest.Expect(t, followers[0], "(nil)", "LOCK.INFO", "job")
 		})
 	}
 }
@@ -67,21 +69,21 @@ func TestToolWaitsOnThroughAnotherNode(t *testing.T) {
 			c := harness.Start(t, 3)
 			leader := c.Leader()
 			victim := c.Except(leader)[0]
-			token := acquire(t, leader, hour)
+			token := locktest.Acquire(t, leader, locktest.Hour)
 			l := startTool(t, addrs(victim, leader), holdUntilTold, "--ttl", "1h", "--timeout", "1h")
-			awaitWaiters(t, leader, 1)
+			locktest.AwaitWaiters(t, leader, 1)
 			strike(victim)
-			release(t, leader, token)
+			locktest.Release(t, leader, token)
 			token = l.printed("token")
 
 			// Whatever the node still had to say about that waiter changes nothing.
 			if victim.Running() {
 				victim.Resume()
 				victim.AwaitServing()
-				expect(t, victim, "OK", "LOCK.GUARD", "job", text(token), "SET", "result", "done")
+				nodetest.Expect(t, victim, "OK", "LOCK.GUARD", "job", fmt.Sprint(token), "SET", "result", "done")
 			}
 			l.finish()
-			awaitFree(t, leader)
+			locktest.AwaitFree(t, leader)
 		})
 	}
 }
@@ -91,10 +93,10 @@ func TestToolKeepsItsPlaceWhenItsConnectionIsCutOff(t *testing.T) {
 	node := lone(t)
 	network, detour := newRelay(t, node), newRelay(t, node)
 	detour.cut.Store(true)
-	token := acquire(t, node, hour)
+	token := locktest.Acquire(t, node, locktest.Hour)
 	l := startTool(t, network.addr+","+detour.addr, holdUntilTold, "--ttl", "1h")
-	awaitWaiters(t, node, 1)
-	next := lineUp(t, node)
+	locktest.AwaitWaiters(t, node, 1)
+	next := locktest.LineUp(t, node)
 
 	network.cut.Store(true)
 	detour.cut.Store(false)
@@ -104,11 +106,11 @@ func TestToolKeepsItsPlaceWhenItsConnectionIsCutOff(t *testing.T) {
 		}
 		return nil
 	})
-	release(t, node, token)
+	locktest.Release(t, node, token)
 	token = l.printed("token")
 	network.hangUpOnNode()
 	l.finish()
-	granted(t, next, token)
+	locktest.Granted(t, next, token)
 }
 
 func TestToolRepeatsARequestWhoseReplyWasLost(t *testing.T) {
@@ -119,25 +121,25 @@ func TestToolRepeatsARequestWhoseReplyWasLost(t *testing.T) {
 		network.dropReplyTo(command)
 		startTool(t, network.addr, "exit 0", "--ttl", "1h", "--no-wait").expectExit(0, "")
 		network.awaitDrop()
-		expect(t, node, "(nil)", "LOCK.INFO", "job")
+		nodetest.Expect(t, node, "(nil)", "LOCK.INFO", "job")
 	}
 }
 
 func TestToolDoesNotUseAGrantThatLapsedUnseen(t *testing.T) {
 	t.Parallel()
 	node := lone(t)
-	token := acquire(t, node, hour)
+	token := locktest.Acquire(t, node, locktest.Hour)
 	l := startTool(t, node.Addr, holdUntilTold, "--ttl", "1h")
-	awaitWaiters(t, node, 1)
+	locktest.AwaitWaiters(t, node, 1)
 	l.Freeze()
-	release(t, node, token)
-	unseen, _ := holder(t, node)
-	release(t, node, unseen) // as its expiry would
-	token = acquire(t, node, hour)
+	locktest.Release(t, node, token)
+	unseen, _ := locktest.Holder(t, node)
+	locktest.Release(t, node, unseen) // as its expiry would
+	token = locktest.Acquire(t, node, locktest.Hour)
 
 	l.Signal(syscall.SIGCONT)
-	awaitWaiters(t, node, 1)
-	release(t, node, token)
+	locktest.AwaitWaiters(t, node, 1)
+	locktest.Release(t, node, token)
 	if got := l.printed("token"); got <= token {
 		t.Fatalf("the command ran with token %d, want one above %d", got, token)
 	}
@@ -154,11 +156,11 @@ func TestToolEndsTheCommandBeforeTheLeaseWhenCutOff(t *testing.T) {
 	l := startTool(t, network.addr, stubborn, "--ttl", ttl.String())
 	child := l.printed("child")
 	network.cut.Store(true)
-	next := lineUp(t, node)
+	next := locktest.LineUp(t, node)
 
 	l.AwaitOutput("terminated")
 	expectNotEarly(t, began, ttl/4*3)
-	granted(t, next, l.printed("token"))
+	locktest.Granted(t, next, l.printed("token"))
 	expectGone(t, child)
 	l.expectExit(exitLost, "lost the lock")
 }
@@ -167,12 +169,12 @@ func TestToolNoticesThatItsTokenWasReleased(t *testing.T) {
 	t.Parallel()
 	node := lone(t)
 	l := startTool(t, node.Addr, stubborn, "--ttl", "4s")
-	release(t, node, l.printed("token"))
+	locktest.Release(t, node, l.printed("token"))
 	l.expectExit(exitLost, "no longer counts this token")
 
 	// Also if the command ends before the next renewal.
 	l = startTool(t, node.Addr, holdUntilTold, "--ttl", "1h")
-	release(t, node, l.printed("token"))
+	locktest.Release(t, node, l.printed("token"))
 	_, _ = fmt.Fprintln(l.Stdin)
 	l.expectExit(exitLost, "no longer counts this token")
 }
@@ -190,13 +192,13 @@ func TestCommandDoesNotOutliveAStoppedTool(t *testing.T) {
 	case <-time.After(harness.Patience):
 		t.Fatal("the command still runs")
 	}
-	awaitFree(t, node)
-	next := acquire(t, node, hour)
+	locktest.AwaitFree(t, node)
+	next := locktest.Acquire(t, node, locktest.Hour)
 
 	l.Signal(syscall.SIGCONT)
 	l.expectExit(exitLost, "lost the lock")
-	expectFenced(t, node, token, "SET", "result", "stale")
-	release(t, node, next)
+	locktest.ExpectFenced(t, node, token, "SET", "result", "stale")
+	locktest.Release(t, node, next)
 }
 
 // newPipe returns a named pipe, and a channel that is closed once its writers have gone.

@@ -13,6 +13,8 @@ import (
 
 	"holdfast/cmd/holdfast/job"
 	"holdfast/test/harness"
+	"holdfast/test/harness/locktest"
+	"holdfast/test/harness/nodetest"
 )
 
 const (
@@ -68,7 +70,7 @@ func TestToolHoldsTheLockWhileTheCommandRuns(t *testing.T) {
 	node := lone(t)
 	first := startTool(t, node.Addr, holdUntilTold, "--ttl", "1h")
 	firstToken := first.printed("token")
-	if token, left := holder(t, node); token != firstToken || left < time.Hour-harness.Patience {
+	if token, left := locktest.Holder(t, node); token != firstToken || left < time.Hour-harness.Patience {
 		t.Fatalf("token %d holds for %s, and the command printed %s", token, left, first.Output())
 	}
 	startTool(t, node.Addr, "exit 0", "--no-wait").expectExit(exitBusy, "held by another")
@@ -79,13 +81,13 @@ func TestToolHoldsTheLockWhileTheCommandRuns(t *testing.T) {
 	expectNotEarly(t, began, 400*time.Millisecond)
 
 	second := startTool(t, node.Addr, holdUntilTold, "--ttl", "1h")
-	awaitWaiters(t, node, 1)
+	locktest.AwaitWaiters(t, node, 1)
 	first.finish()
 	if second.printed("token") <= firstToken {
 		t.Fatalf("%s came after %s", second.Output(), first.Output())
 	}
 	second.finish()
-	expect(t, node, "(nil)", "LOCK.INFO", "job")
+	nodetest.Expect(t, node, "(nil)", "LOCK.INFO", "job")
 }
 
 func TestToolSharesPermits(t *testing.T) {
@@ -121,7 +123,7 @@ func TestToolExitsAsAShellWould(t *testing.T) {
 	run(127, "no such file", file("#!/no/such/interpreter\n", 0o700))
 
 	// These do not wait for the lock.
-	acquire(t, node, hour)
+	locktest.Acquire(t, node, locktest.Hour)
 	run(127, "not found", "no-such-command")
 	run(127, "no such file", "./no-such-command")
 	run(126, "permission denied", file("#!/bin/sh\n", 0o600))
@@ -181,7 +183,7 @@ func TestToolTakesThePasswordFromTheEnvironment(t *testing.T) {
 	cmd.Env = append(cmd.Env, "HOLDFAST_PASSWORD=sesame", "HOLDFAST_ADDR="+node.Addr)
 	nested := tool{harness.Spawn(t, "holdfast lock", cmd), t}
 	token := nested.printed("token")
-	expect(t, node, "OK", "LOCK.GUARD", "job", text(token), "SET", "result", "done")
+	nodetest.Expect(t, node, "OK", "LOCK.GUARD", "job", fmt.Sprint(token), "SET", "result", "done")
 	nested.finish()
 }
 
@@ -195,31 +197,31 @@ func TestToolPassesOnSignals(t *testing.T) {
 		l.printed("token")
 		l.Signal(signal)
 		l.expectExit(7, "")
-		expect(t, node, "(nil)", "LOCK.INFO", "job")
+		nodetest.Expect(t, node, "(nil)", "LOCK.INFO", "job")
 	}
 }
 
 func TestToolLeavesTheLineAtASignal(t *testing.T) {
 	t.Parallel()
 	node := lone(t)
-	token := acquire(t, node, hour)
+	token := locktest.Acquire(t, node, locktest.Hour)
 	l := startTool(t, node.Addr, "exit 0", "--ttl", "1h")
-	awaitWaiters(t, node, 1)
-	next := lineUp(t, node)
+	locktest.AwaitWaiters(t, node, 1)
+	next := locktest.LineUp(t, node)
 	l.Signal(syscall.SIGINT)
 	l.expectExit(128+int(syscall.SIGINT), "")
-	expectServedInOrder(t, node, token, next)
+	locktest.ExpectServedInOrder(t, node, token, next)
 
 	// A grant that crosses the signal is given back.
 	for range 10 {
-		token = acquire(t, node, hour)
+		token = locktest.Acquire(t, node, locktest.Hour)
 		l = startTool(t, node.Addr, holdUntilTold, "--ttl", "1h")
-		awaitWaiters(t, node, 1)
-		releasing := send(t, node.Addr, "LOCK.RELEASE", "job", text(token))
+		locktest.AwaitWaiters(t, node, 1)
+		releasing := nodetest.Send(t, node, "LOCK.RELEASE", "job", fmt.Sprint(token))
 		l.Signal(syscall.SIGTERM)
 		l.expectExit(128+int(syscall.SIGTERM), "")
-		receive(t, releasing)
-		expect(t, node, "(nil)", "LOCK.INFO", "job")
+		nodetest.MustReceive(t, releasing)
+		nodetest.Expect(t, node, "(nil)", "LOCK.INFO", "job")
 	}
 }
 
@@ -228,9 +230,9 @@ func TestToolEndsLeftoverChildrenBeforeItReleases(t *testing.T) {
 	node := lone(t)
 	l := startTool(t, node.Addr, `trap '' TERM; sleep 600 & echo "child $!."; read -r _`, "--ttl", "8s")
 	child := l.printed("child")
-	next := lineUp(t, node)
+	next := locktest.LineUp(t, node)
 	_, _ = fmt.Fprintln(l.Stdin)
-	granted(t, next, 0)
+	locktest.Granted(t, next, 0)
 	expectGone(t, child)
 	l.expectExit(0, "")
 }
@@ -239,5 +241,12 @@ func expectGone(t *testing.T, pid int64) {
 	t.Helper()
 	if syscall.Kill(int(pid), 0) == nil {
 		t.Fatalf("process %d still exists", pid)
+	}
+}
+
+func expectNotEarly(t *testing.T, since time.Time, least time.Duration) {
+	t.Helper()
+	if took := time.Since(since); took < least {
+		t.Fatalf("it took %s, want at least %s", took, least)
 	}
 }

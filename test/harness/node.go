@@ -26,6 +26,8 @@ type Node struct {
 	paused  bool
 }
 
+func (n *Node) String() string { return n.ID }
+
 // Start runs the node and waits until it answers, which it does before it
 // serves. See AwaitServing.
 func (n *Node) Start() {
@@ -191,18 +193,31 @@ func (n *Node) tryInfo(section, field string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("INFO %s: %w", section, err)
 	}
+	return infoField(info, field)
+}
+
+func (n *Node) tryInfoInt(section, field string) (int64, error) {
+	info, err := n.Try("INFO", section)
+	if err != nil {
+		return 0, fmt.Errorf("INFO %s: %w", section, err)
+	}
+	return InfoInt(info, field)
+}
+
+// InfoInt returns a number from a reply to INFO.
+func InfoInt(info client.Value, field string) (int64, error) {
+	text, err := infoField(info, field)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(text, 10, 64)
+}
+
+func infoField(info client.Value, field string) (string, error) {
 	for line := range strings.SplitSeq(info.Text, "\r\n") {
 		if text, ok := strings.CutPrefix(line, field+":"); ok {
 			return text, nil
 		}
 	}
-	return "", fmt.Errorf("INFO %s has no %s: %q", section, field, info.Text)
-}
-
-func (n *Node) tryInfoInt(section, field string) (int64, error) {
-	text, err := n.tryInfo(section, field)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(text, 10, 64)
+	return "", fmt.Errorf("INFO has no %s: %q", field, info.Text)
 }

@@ -24,7 +24,7 @@ func Command(t T, args ...string) *exec.Cmd {
 	cmd := exec.Command(Binary(t), args...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "HOLDFAST_") })
-	cmd.Env = append(cmd.Env, "GORACE=atexit_sleep_ms=0")
+	cmd.Env = slices.Concat(cmd.Env, timingEnv(), []string{"GORACE=atexit_sleep_ms=0"})
 	return cmd
 }
 

@@ -49,8 +49,7 @@ func keepBusy(w watched, ms string) {
 
 func TestTheLogIsQuietAndNamesADeadPeerOnce(t *testing.T) {
 	t.Parallel()
-	// On a starved machine, the default time-out would give the log something to say.
-	c, nodes := startWatched(t, 3, "--log-format", "json", "--election-timeout", "1s")
+	c, nodes := startWatched(t, 3, "--log-format", "json")
 	leader := nodes[c.Leader()]
 	follower, victim := nodes[c.Except(leader.Node)[0]], nodes[c.Except(leader.Node)[1]]
 	seen := map[string]int{}

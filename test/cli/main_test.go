@@ -1,0 +1,9 @@
+package cli
+
+import (
+	"testing"
+
+	"holdfast/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
