@@ -19,7 +19,7 @@ x-node: &node
   depends_on:
     secret:
       condition: service_completed_successfully
-  restart: on-failure # a removed node exits with 0, and stays down
+  restart: unless-stopped # also after Docker or the host has restarted
   healthcheck:
     test: [CMD, holdfast, status, --timeout=4s]
     interval: 3s
@@ -98,6 +98,7 @@ services:
   node4:
     <<: *node
     profiles: [extra]
+    restart: on-failure # once it is removed it exits with 0, and must stay down
     command: [serve, "--join=node1:16379,node2:16379,node3:16379"]
     hostname: node4
     environment:

@@ -54,7 +54,7 @@ func TestCompose(t *testing.T) {
 }
 
 // followTheREADME runs each command of the console blocks above the README's
-// first section, and compares the output where one is shown.
+// first section, with no waits between them, and compares the output where one is shown.
 func followTheREADME(p *project) {
 	for _, step := range page.Read(p.t, "README.md")[0].Steps() {
 		if step.Output != "" {
@@ -71,6 +71,7 @@ func followTheREADME(p *project) {
 		}
 		return nil
 	})
+	p.awaitHealthy()
 	if status := p.run("docker compose exec node1 holdfast status"); !strings.Contains(status, "3 of 3") || strings.Contains(status, "node4") {
 		p.t.Fatalf("after the tour:\n%s", status)
 	}
@@ -79,8 +80,9 @@ func followTheREADME(p *project) {
 func checkContainers(p *project) {
 	for _, container := range p.running() {
 		for format, want := range map[string]string{
-			"{{.Config.User}}":  "65532:65532",
-			"{{.RestartCount}}": "0",
+			"{{.Config.User}}":                   "65532:65532",
+			"{{.RestartCount}}":                  "0",
+			"{{.HostConfig.RestartPolicy.Name}}": "unless-stopped", // on-failure leaves a node down that the daemon has stopped
 			"{{range .NetworkSettings.Ports}}{{range .}}{{.HostIp}} {{end}}{{end}}": "127.0.0.1 127.0.0.1 127.0.0.1",
 		} {
 			if got := p.inspect(container, format); got != want {

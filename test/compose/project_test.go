@@ -72,7 +72,7 @@ func (p *project) docker(args ...string) string {
 	return p.output(exec.Command("docker", args...))
 }
 
-// compose also gives the nodes the time that a person at a keyboard would.
+// compose returns when Compose does, and gives the nodes no time to start.
 func (p *project) compose(args ...string) string {
 	p.t.Helper()
 	if args[0] == "exec" {
@@ -80,11 +80,7 @@ func (p *project) compose(args ...string) string {
 	}
 	cmd := exec.Command(p.tool[0], slices.Concat(p.tool[1:], args)...)
 	cmd.Dir, cmd.Env = harness.Root(p.t), p.env
-	output := p.output(cmd)
-	if args[0] == "up" || args[0] == "start" {
-		p.awaitHealthy()
-	}
-	return output
+	return p.output(cmd)
 }
 
 func (p *project) awaitHealthy() {

@@ -7,9 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"holdfast/test/harness"
 )
+
+var clientPorts = map[string]int{"node1": 6379, "node2": 6380, "node3": 6381}
 
 // buildApp returns a static program that uses go-redis through Sentinel.
 func (p *project) buildApp() string {
@@ -52,5 +56,9 @@ func checkFailover(p *project, app, image string) {
 			p.t.Errorf("another client asked for the %s's lock, and got %s", lock, got)
 		}
 	}
+	if running := p.running(); slices.ContainsFunc(running, func(name string) bool { return strings.Contains(name, node) }) {
+		p.t.Fatalf("%s was killed, yet %v run", node, running)
+	}
 	p.compose("start", node)
+	p.expect(fmt.Sprintf("redis-cli -p %d EXISTS inside", clientPorts[node]), "(integer) 1")
 }
