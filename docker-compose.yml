@@ -16,7 +16,7 @@ x-holdfast: &holdfast
 x-node: &node
   <<: *holdfast
   command: [serve, "--initial-cluster=node1=node1:16379,node2=node2:16379,node3=node3:16379"]
-  depends_on:
+  depends_on: &after-secret
     secret:
       condition: service_completed_successfully
   restart: unless-stopped # also after Docker or the host has restarted
@@ -83,6 +83,12 @@ services:
 
   node3:
     <<: *node
+    # Docker resets a connection that comes before a node listens. This gives node1
+    # a head start, and a command sent there then waits for the other two.
+    depends_on:
+      <<: *after-secret
+      node1:
+        condition: service_started
     hostname: node3
     environment:
       <<: *environment

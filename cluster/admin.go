@@ -112,9 +112,9 @@ func (n *Node) admitted() (*member, error) {
 
 // resolve finds a member by name. It asks the leader, since this node's own
 // configuration may lag. A node that was started a moment ago gets as long to join,
-// and to become fit, as commands wait for a leader; the leader then judges its fitness.
+// and to become fit, as it holds its own clients; the leader then judges its fitness.
 func (m *member) resolve(ctx context.Context, name string, fit fitness) (peer.ID, error) {
-	for giveUpAt := time.Now().Add(m.config.patience()); ; {
+	for giveUpAt := time.Now().Add(m.config.holdLimit()); ; {
 		roster, err := askLeader(ctx, m, control.Roster, control.None{}, api.ErrTryAgain)
 		if err != nil {
 			return "", err
