@@ -131,6 +131,8 @@ func (f migrateFlags) holdfast(ctx context.Context) (migrate.Server, error) {
 		return nil
 	})
 	return migrate.Server{Name: "Holdfast at " + addr, Dial: func(ctx context.Context) (*client.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, f.Timeout)
+		defer cancel()
 		conn, err := dial(ctx, addr, options)
 		return conn, explainNodeError(addr, err)
 	}}, err
