@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"holdfast/cluster/clock"
-
 	"holdfast/test/harness/nodetest"
 	"holdfast/test/sim"
 )

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"holdfast/cluster/api"
-
 	"holdfast/test/harness/nodetest"
 	"holdfast/test/sim"
 )

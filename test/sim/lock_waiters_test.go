@@ -15,7 +15,7 @@ func TestWaiterThatTimesOutIsWithdrawn(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		c.Form(3)
 		token := locktest.Acquire(c, c.Nodes[0], locktest.Hour)
-		// The time-out is set last, so that the others are sure to be behind it.
+		// The time-out comes with a repeat of the attempt, once the others stand behind it.
 		locktest.LineUp(c, c.Nodes[0], "ATTEMPT", "impatient")
 		second, third := locktest.LineUp(c, c.Nodes[1]), locktest.LineUp(c, c.Nodes[2])
 		const wait = 200 * time.Millisecond

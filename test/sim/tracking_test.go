@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strconv"
 	"testing"
-
-	"math/rand/v2"
 
 	"golang.org/x/sync/errgroup"
 

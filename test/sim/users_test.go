@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"holdfast/server/client"
-
 	"holdfast/test/harness/nodetest"
 	"holdfast/test/sim"
 )

@@ -83,7 +83,12 @@ func TestALeaderThatDiesYoungIsNotTakenForAStopOfAllNodes(t *testing.T) {
 		}
 		leader := elected(sim.Patience)
 		followers := c.Others(leader)
-		line := lineUp(c, followers)
+		var line []*client.Conn
+		for _, follower := range followers {
+			follower.Do("EXISTS", "queue") // returns as soon as it serves
+			line = append(line, nodetest.Send(c, follower, "BLPOP", "queue", "0"))
+			time.Sleep(moment / 2)
+		}
 		leader.Kill()
 		expectServedInOrder(c, followers[1], line)
 	})
@@ -115,6 +120,7 @@ func TestWaitersAreWithdrawnWhenTheirNodeDies(t *testing.T) {
 		expectServedInOrder(c, leader, nil)
 	})
 }
+
 func TestAnEvictedReaderMissesNoEntryOfItsStream(t *testing.T) {
 	t.Parallel()
 	sim.Run(t, func(c *sim.Cluster) {
