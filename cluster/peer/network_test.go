@@ -3,9 +3,11 @@ package peer_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"holdfast/cluster/peer"
@@ -18,13 +20,20 @@ func start(t *testing.T, id peer.ID, cluster, secret string) *peer.Network {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return startOn(t, listener, new(net.Dialer).DialContext, id, cluster, secret)
+}
+
+type dialFunc = func(ctx context.Context, network, addr string) (net.Conn, error)
+
+func startOn(t *testing.T, listener net.Listener, dial dialFunc, id peer.ID, cluster, secret string) *peer.Network {
+	t.Helper()
 	self := peer.Member{ID: id, PeerAddr: listener.Addr().String(), ClientAddr: "client:1"}
 	key, err := peer.NewKey(secret)
 	if err != nil {
 		t.Fatal(err)
 	}
 	n := peer.New(peer.Config{
-		Self: self, Key: key, Listener: listener, Dial: new(net.Dialer).DialContext,
+		Self: self, Key: key, Listener: listener, Dial: dial,
 		Misdirected: func(peer.Call) {}, WrongSecret: func(net.Addr) {},
 		IsRemoved: func(id peer.ID) bool { return id == "gone/1" },
 		ToldRemoved: func() {
@@ -117,19 +126,42 @@ func TestDropFreesAReader(t *testing.T) {
 	}
 }
 
+// A pipeListener is an address in memory, for tests in simulated time.
+type pipeListener chan net.Conn
+
+func (l pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: fmt.Sprintf("%p:1", l)} }
+
+func (l pipeListener) Close() error {
+	close(l)
+	return nil
+}
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	if conn, open := <-l; open {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
 func TestASilentOldAddressDoesNotHideTheNewOne(t *testing.T) {
-	a, b := start(t, "a/1", "c", "secret"), start(t, "b/1", "c", "secret")
-	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer silent.Close()
-	if _, err := b.Knock(t.Context(), a.Self().PeerAddr); err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2900*time.Millisecond) // less than the silent one would take
-	defer cancel()
-	if _, err := a.Dial(ctx, peer.Member{ID: "b/1", PeerAddr: silent.Addr().String()}, peer.Control); err != nil {
-		t.Fatal(err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		listeners := []pipeListener{make(pipeListener), make(pipeListener)}
+		dial := func(_ context.Context, _, addr string) (net.Conn, error) {
+			near, far := net.Pipe()
+			for _, l := range listeners {
+				if l.Addr().String() == addr {
+					l <- far
+				}
+			}
+			return near, nil // at any other address, nobody reads
+		}
+		a, b := startOn(t, listeners[0], dial, "a/1", "c", "secret"), startOn(t, listeners[1], dial, "b/1", "c", "secret")
+		if _, err := b.Knock(t.Context(), a.Self().PeerAddr); err != nil {
+			t.Fatal(err)
+		}
+		began := time.Now()
+		if _, err := a.Dial(t.Context(), peer.Member{ID: "b/1", PeerAddr: "silent:1"}, peer.Control); err != nil || time.Since(began) > 100*time.Millisecond {
+			t.Fatalf("after %s: %v", time.Since(began), err)
+		}
+	})
 }

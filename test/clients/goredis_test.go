@@ -22,6 +22,7 @@ import (
 )
 
 func goRedis(t *testing.T, options redis.Options) *redis.Client {
+	options.ReadTimeout = harness.Patience // after the default, it would send a slow command again
 	client := redis.NewClient(&options)
 	t.Cleanup(func() { _ = client.Close() })
 	return client
@@ -168,7 +169,8 @@ func testRedsync(t *testing.T, c cluster) {
 	c.contend(t, func(addr string) func() error {
 		client := goRedis(t, redis.Options{Addr: addr})
 		// The lock is not fair, so on a slow machine the others' turns can outlast the default of 32 tries.
-		mutex := redsync.New(goredis.NewPool(client)).NewMutex("redsync:lock", redsync.WithTries(math.MaxInt))
+		// Each call gets a twentieth of the expiry, which by default is 400 ms.
+		mutex := redsync.New(goredis.NewPool(client)).NewMutex("redsync:lock", redsync.WithTries(math.MaxInt), redsync.WithExpiry(20*harness.Patience))
 		return func() error {
 			if err := mutex.LockContext(ctx); err != nil {
 				return err

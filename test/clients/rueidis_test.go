@@ -51,7 +51,8 @@ func testRueidisLock(t *testing.T, c cluster) {
 	c.contend(t, func(addr string) func() error {
 		locker, err := rueidislock.NewLocker(rueidislock.LockerOption{
 			ClientOption: rueidis.ClientOption{InitAddress: []string{addr}},
-			TryNextAfter: harness.Patience, // the default of 20 ms would assert on the machine's speed
+			TryNextAfter: harness.Patience,     // the default of 20 ms would assert on the machine's speed
+			KeyValidity:  2 * harness.Patience, // as would that of 5 s
 		})
 		check(t, err)
 		t.Cleanup(locker.Close)

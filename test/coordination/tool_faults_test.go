@@ -51,7 +51,7 @@ func TestToolRenewsThroughAnotherNode(t *testing.T) {
 			leader := c.Leader()
 			followers := c.Except(leader)
 			// It would wait an hour for the first node, were that all it asked.
-			l := startTool(t, addrs(leader, followers[0], followers[1]), holdUntilTold, "--ttl", "10s", "--timeout", "1h")
+			l := startTool(t, addrs(leader, followers[0], followers[1]), holdUntilTold, "--ttl", shortLease.String(), "--timeout", "1h")
 			token := l.printed("token")
 			strike(leader)
 			awaitRenewal(t, c.Leader(), token)
@@ -151,15 +151,13 @@ func TestToolEndsTheCommandBeforeTheLeaseWhenCutOff(t *testing.T) {
 	node := lone(t)
 	network := newRelay(t, node)
 	began := time.Now()
-	// The tool's margin is a tenth of the lease.
-	const ttl = 10 * time.Second
-	l := startTool(t, network.addr, stubborn, "--ttl", ttl.String())
+	l := startTool(t, network.addr, stubborn, "--ttl", shortLease.String())
 	child := l.printed("child")
 	network.cut.Store(true)
 	next := locktest.LineUp(t, node)
 
 	l.AwaitOutput("terminated")
-	expectNotEarly(t, began, ttl/4*3)
+	expectNotEarly(t, began, shortLease/4*3)
 	locktest.Granted(t, next, l.printed("token"))
 	expectGone(t, child)
 	l.expectExit(exitLost, "lost the lock")
@@ -168,7 +166,7 @@ func TestToolEndsTheCommandBeforeTheLeaseWhenCutOff(t *testing.T) {
 func TestToolNoticesThatItsTokenWasReleased(t *testing.T) {
 	t.Parallel()
 	node := lone(t)
-	l := startTool(t, node.Addr, stubborn, "--ttl", "4s")
+	l := startTool(t, node.Addr, stubborn, "--ttl", shortLease.String())
 	locktest.Release(t, node, l.printed("token"))
 	l.expectExit(exitLost, "no longer counts this token")
 
@@ -184,7 +182,7 @@ func TestCommandDoesNotOutliveAStoppedTool(t *testing.T) {
 	node := lone(t)
 	// The pipe's reader tells of the command's death, from outside its group.
 	pipe, ended := newPipe(t)
-	l := startTool(t, node.Addr, "exec 3>"+pipe+"; "+stubborn, "--ttl", "3s")
+	l := startTool(t, node.Addr, "exec 3>"+pipe+"; "+stubborn, "--ttl", shortLease.String())
 	token := l.printed("token")
 	l.Freeze()
 	select {

@@ -23,6 +23,10 @@ const (
 	exitBusy   = 75
 	exitLost   = 76
 
+	// shortLease is for the tests that wait for a lease to be renewed or to end. The tool's
+	// least margin is a tenth of it, so that they outlast the same stalls as the nodes.
+	shortLease = 10 * harness.ElectionTimeout
+
 	// holdUntilTold ends at a line on its input.
 	holdUntilTold = `echo "token $HOLDFAST_TOKEN."; read -r _`
 )
@@ -228,7 +232,7 @@ func TestToolLeavesTheLineAtASignal(t *testing.T) {
 func TestToolEndsLeftoverChildrenBeforeItReleases(t *testing.T) {
 	t.Parallel()
 	node := lone(t)
-	l := startTool(t, node.Addr, `trap '' TERM; sleep 600 & echo "child $!."; read -r _`, "--ttl", "8s")
+	l := startTool(t, node.Addr, `trap '' TERM; sleep 600 & echo "child $!."; read -r _`, "--ttl", shortLease.String())
 	child := l.printed("child")
 	next := locktest.LineUp(t, node)
 	_, _ = fmt.Fprintln(l.Stdin)

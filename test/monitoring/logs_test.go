@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"holdfast/test/harness"
 )
@@ -32,10 +34,10 @@ func parseLog(t *testing.T, output string) (lines []logLine) {
 	return lines
 }
 
-// keepBusy writes, reads and probes for so many milliseconds of the cluster's time.
-func keepBusy(w watched, ms string) {
+// keepBusy writes, reads and probes for so much of the cluster's time.
+func keepBusy(w watched, span time.Duration) {
 	w.t.Helper()
-	w.Do("SET", "timer", "", "PX", ms)
+	w.Do("SET", "timer", "", "PX", strconv.FormatInt(span.Milliseconds(), 10))
 	harness.Eventually(w.t, "a key to expire", func() error {
 		w.Do("INCR", "counter")
 		w.try("/readyz")
@@ -63,7 +65,7 @@ func TestTheLogIsQuietAndNamesADeadPeerOnce(t *testing.T) {
 			t.Errorf("%s starts with %+v", w.ID, lines)
 		}
 	}
-	keepBusy(follower, "1000")
+	keepBusy(follower, harness.ElectionTimeout)
 	for _, w := range nodes {
 		for _, line := range news(w) {
 			if line.Message != "member is reachable again" { // one that was slow to start
@@ -73,7 +75,7 @@ func TestTheLogIsQuietAndNamesADeadPeerOnce(t *testing.T) {
 	}
 
 	victim.Kill()
-	keepBusy(follower, "3000")
+	keepBusy(follower, 3*harness.ElectionTimeout)
 	for _, w := range []watched{leader, follower} {
 		harness.Eventually(t, w.ID+" to report its peer", func() error {
 			if len(parseLog(t, w.Output())) == seen[w.ID] {
