@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"holdfast/cluster/api"
 	"holdfast/core"
 	"holdfast/core/command"
 	"holdfast/core/reply"
@@ -85,7 +86,10 @@ func (c *conn) reject(info *command.Info, err error) {
 	if info != nil && info.Name == "exec" {
 		c.finishRun()
 		c.tx.reset()
-		err = errors.New("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
+		// Clients retry on these codes, which EXEC also gets when its own trip fails.
+		if !errors.Is(err, api.ErrTryAgain) && !errors.Is(err, api.ErrLoading) && !errors.Is(err, api.ErrStopping) {
+			err = errors.New("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
+		}
 	}
 	c.tx.refuse()
 	c.local.Error(err.Error())

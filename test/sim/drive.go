@@ -15,7 +15,7 @@ type drive struct {
 	*simdisk.Disk
 	random   *lockedRand
 	syncTime time.Duration
-	voted    func()
+	announce func(Moment)
 
 	hang atomic.Pointer[chan struct{}] // closed when the disk works again
 }
@@ -58,24 +58,26 @@ func (d *drive) Open(path string) (disk.File, error) {
 type file struct {
 	disk.File
 	drive     *drive
-	isJournal bool // which alone bypasses the cache
-	hasVote   bool // among its writes since the last sync
+	isJournal bool     // which alone bypasses the cache
+	unsynced  []Moment // that its next sync brings
 }
 
 func (f *file) BypassCache() { f.isJournal = true }
 
 func (f *file) WriteAt(p []byte, offset int64) (int, error) {
-	if f.isJournal && bytes.Contains(p, []byte("LastVote")) {
-		f.hasVote = true
+	for mark, moment := range storedMoments {
+		if f.isJournal && bytes.Contains(p, []byte(mark)) {
+			f.unsynced = append(f.unsynced, moment)
+		}
 	}
 	return f.File.WriteAt(p, offset)
 }
 
 func (f *file) Sync() error {
 	f.drive.wait()
-	if f.hasVote {
-		f.hasVote = false
-		defer f.drive.voted()
+	for _, moment := range f.unsynced {
+		defer f.drive.announce(moment)
 	}
+	f.unsynced = nil
 	return f.File.Sync()
 }

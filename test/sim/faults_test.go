@@ -21,7 +21,7 @@ type fault struct {
 
 var (
 	failover = []Moment{Voted, Elected, Elected}
-	change   = []Moment{Changed}
+	change   = []Moment{Changed, Spread, Spread}
 )
 
 // strikes take effect at once, so they suit a chosen moment.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"holdfast/cluster/api"
 )
 
 // A Moment is a step of a node after which a fault is most likely to do harm.
@@ -12,10 +14,11 @@ type Moment string
 
 // The moments.
 const (
-	Voted       Moment = "a vote"              // it has stored a vote, for itself or another
-	Elected     Moment = "an election"         // it has won
-	Changed     Moment = "a change of members" // as the leader, it is about to log one
-	Snapshotted Moment = "a snapshot"          // it has taken or installed one
+	Voted       Moment = "a vote"                                    // it has stored a vote, for itself or another
+	Elected     Moment = "an election"                               // it has won
+	Changed     Moment = "a change of members"                       // as the leader, it is about to log one
+	Spread      Moment = "a change of members reaching one follower" // it has stored one
+	Snapshotted Moment = "a snapshot"                                // it has taken or installed one
 )
 
 // loggedMoments are those that show in Raft's log.
@@ -23,6 +26,9 @@ var loggedMoments = map[string]Moment{
 	"election won": Elected, "updating configuration": Changed,
 	"snapshot complete up to": Snapshotted, "Installed remote snapshot": Snapshotted,
 }
+
+// storedMoments are those that show in a record of the journal.
+var storedMoments = map[string]Moment{"LastVote": Voted, "Suffrage": Spread}
 
 type occurrence struct {
 	moment Moment
@@ -50,6 +56,9 @@ func (c *Cluster) Watch(moment Moment) (await func(limit time.Duration) *Node) {
 }
 
 func (p *process) announce(moment Moment) {
+	if node := p.opened.Load(); moment == Spread && (node == nil || node.Status().Role == api.Leader) {
+		return
+	}
 	if occurrences := p.node.cluster.watch.Load(); occurrences != nil && !p.killed.Load() {
 		select {
 		case *occurrences <- occurrence{moment, p.node}:

@@ -40,7 +40,7 @@ func (n *Node) spawn() *process {
 	c := n.cluster
 	ctx, stop := context.WithCancel(context.Background())
 	p := &process{node: n, sockets: c.net.open(n.ID), stop: stop, exited: make(chan struct{})}
-	p.drive = &drive{Disk: n.disk, random: c.random, syncTime: n.SyncTime, voted: func() { p.announce(Voted) }}
+	p.drive = &drive{Disk: n.disk, random: c.random, syncTime: n.SyncTime, announce: p.announce}
 	key, err := keyOf(n.Secret)
 	if err != nil {
 		c.Fatal(err)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -117,12 +118,15 @@ func (r *round) step() {
 		r.inject(f, victim)
 		struck := await(4 * ElectionTimeout)
 		if struck == nil {
-			r.rest()
+			r.checkProgress()
 			return
 		}
 		totals.Count("strikes just after", string(moment))
 		time.Sleep(r.span(20*time.Microsecond, 200*time.Millisecond))
-		if f, victim = r.draw(strikes), struck; r.IntN(5) == 0 {
+		if f, victim = r.draw(strikes), struck; moment == Spread { // the leader is then one of two that have it
+			victim = cmp.Or(r.leader(), struck)
+		}
+		if r.IntN(5) == 0 {
 			victim = r.victim()
 		}
 	}
@@ -140,12 +144,16 @@ func (r *round) inject(f fault, victim *Node) {
 // rest mostly checks for progress, and else lets the next fault come at any time.
 func (r *round) rest() {
 	if r.IntN(4) > 0 {
-		if took, ok := r.AwaitProgress(); ok {
-			totals.Count("checks of progress, by election timeouts until a commit", fmt.Sprintf("up to %2d", took/ElectionTimeout+1))
-		}
+		r.checkProgress()
 	}
 	time.Sleep(r.span(time.Millisecond, 2500*time.Millisecond))
 	r.inspect()
+}
+
+func (r *round) checkProgress() {
+	if took, ok := r.AwaitProgress(); ok {
+		totals.Count("checks of progress, by election timeouts until a commit", fmt.Sprintf("up to %2d", took/ElectionTimeout+1))
+	}
 }
 
 // inspect fails the round if a node has ended without a reason, or belongs to another cluster.
