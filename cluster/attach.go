@@ -33,6 +33,7 @@ func (m *member) stayAttached() {
 			m.origin.Attach(s)
 			m.servedBy.Store(&leader)
 			m.hold.end()
+			m.tasks.Go(m.confirmUsersOnce)
 			<-s.Done()
 			m.servedBy.Store(nil)
 			m.origin.Detach()

@@ -69,6 +69,13 @@ func (n *Node) saveUsers() {
 	}
 }
 
+// confirmUsersOnce spares the node's first PING that trip, in which it could meet an election.
+func (n *Node) confirmUsersOnce() {
+	if !n.users.Confirmed() {
+		_, _ = n.users.Confirm() // else the next session does, or the next command
+	}
+}
+
 // haveAllConfirmUsers does not insist. A member that it misses cannot run a
 // command on the data under old rights, since the state machine checks those.
 func (n *Node) haveAllConfirmUsers() {
