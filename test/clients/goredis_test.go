@@ -133,6 +133,7 @@ func (c *dyingConn) Write(p []byte) (int, error) {
 func (c *dyingConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if c.dying {
+		_ = c.Close() // or a further read would wait for its time-out
 		return 0, io.EOF
 	}
 	return n, err

@@ -88,7 +88,7 @@ func TestClientsThatAskForAReplicaGetAnotherNode(t *testing.T) {
 func TestClientsPassOverASentinelThatKnowsNoNode(t *testing.T) {
 	t.Parallel()
 	c := harness.Start(t, 1, harness.WithSentinel)
-	standby := c.Add("--standby", "--cluster-secret", harness.Secret, harness.WithSentinel)
+	standby := c.Add("--standby", "--cluster-secret", harness.Secret, harness.WithSentinel, harness.WithDefaultTimeout)
 	standby.Start()
 	harness.Eventually(t, "the standby to refuse commands", func() error {
 		if _, err := standby.Try("GET", "k"); !strings.Contains(fmt.Sprint(err), "LOADING") {
