@@ -22,6 +22,10 @@ func kill(_ *sim.Cluster, n *sim.Node)      { n.Kill() }
 func stop(_ *sim.Cluster, n *sim.Node)      { n.Stop() }
 func losePower(_ *sim.Cluster, n *sim.Node) { n.LosePower() }
 
+// evict parts a follower from the others so that the leader finds it dead at once. After a
+// Cut that would take so long that the follower might give up by itself before it is back.
+func evict(c *sim.Cluster, n *sim.Node) { c.Part(sim.Link{Refuse: true}, n) }
+
 // expectTook requires that the time since a moment lies within bounds.
 func expectTook(c *sim.Cluster, what string, since time.Time, least, most time.Duration) {
 	c.Helper()

@@ -182,7 +182,7 @@ func TestASubscriberIsDisconnectedWhenItsNodeWasEvicted(t *testing.T) {
 				leader := c.Leader()
 				absent := c.Others(leader)[0]
 				conn := subscribe(c, absent, "SUBSCRIBE", "news")
-				c.Cut(absent)
+				evict(c, absent)
 				if bySnapshot { // which hides the eviction from it
 					compactLogs(c, c.Others(absent)...)
 				}

@@ -129,7 +129,7 @@ func TestAnEvictedReaderMissesNoEntryOfItsStream(t *testing.T) {
 		follower := c.Others(leader)[0]
 		reader := nodetest.Block(c, follower, "XREAD", "BLOCK", "0", "STREAMS", "events", "$")
 		subscribe(c, follower, "SUBSCRIBE", "news") // evicted with the reader, and the leader shows that
-		c.Cut(follower)
+		evict(c, follower)
 		awaitSubscribers(c, leader, 0)
 		leader.Do("XADD", "events", "1-1", "while", "evicted")
 		c.Heal()
