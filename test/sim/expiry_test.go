@@ -60,7 +60,7 @@ func TestTTLsRunOnThroughFailover(t *testing.T) {
 		time.Sleep(time.Until(expiry) - moment)
 		nodetest.ExpectInt(c, leader, keys+1, "DBSIZE")
 		time.Sleep(2 * moment)
-		if left := leader.Status().Keys; int64(left) != keys { // a read would log the time itself
+		if left := leader.Status().Keys; left != keys { // a read would log the time itself
 			c.Fatalf("there are %d keys, want the brief one to expire unread and leave %d", left, keys)
 		}
 		c.CheckDigests()
