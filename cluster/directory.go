@@ -103,15 +103,37 @@ func (m *member) askForDirectory(ctx context.Context) (api.Directory, error) {
 	if leader := m.servedBy.Load(); leader != nil {
 		return m.askLeaderForDirectory(ctx, *leader)
 	}
+	if relay, found := m.relay(); found {
+		return control.Call(ctx, m.peers, relay, control.Direct, true)
+	}
+	return api.Directory{}, errNoWay
+}
+
+// relay returns another member that is in reach, and follows a leader.
+func (m *member) relay() (_ peer.Member, found bool) {
 	for _, other := range m.roster().All() {
 		health := m.peers.Health(other.ID)
 		fresh := health.Failures == 0 && time.Since(health.HeardAt) < 2*m.config.ElectionTimeout
 		follows := health.Service.ServedBy != "" && health.Service.ServedBy != other.ID // a leader that this node has lost may be frozen
 		if other.ID != m.self.ID && fresh && follows {
-			return control.Call(ctx, m.peers, other, control.Direct, true)
+			return other, true
 		}
 	}
-	return api.Directory{}, errNoWay
+	return peer.Member{}, false
+}
+
+// Isolated reports whether Directory is bound to fail: the node has stopped waiting
+// for a leader, and reaches no member that has one. It never waits.
+func (n *Node) Isolated() bool {
+	m := n.member.Load()
+	if n.Held() != nil || n.joined.Load() && n.origin.Refusal() == nil {
+		return false
+	}
+	if m == nil {
+		return true
+	}
+	_, found := m.relay()
+	return !found
 }
 
 // askLeaderForDirectory waits for a frozen leader only until it is replaced.

@@ -47,12 +47,18 @@ func entrance(client, sentinel address) api.Entrance {
 	return api.Entrance{Client: client.String(), Sentinel: sentinel.String()}
 }
 
-// sentinelListeners has a listener for each side that has a Sentinel.
-type sentinelListeners map[api.Side]net.Listener
+// A sentinelPort is a Sentinel's listener, and the way to open it again.
+type sentinelPort struct {
+	net.Listener
+	listen func() (net.Listener, error)
+}
+
+// sentinelPorts has a port for each side that has a Sentinel.
+type sentinelPorts map[api.Side]sentinelPort
 
 // listenAsSentinel returns those that it has opened even if it fails.
-func (f sentinelFlags) listenAsSentinel(ports portOpener) (sentinelListeners, error) {
-	listeners := sentinelListeners{}
+func (f sentinelFlags) listenAsSentinel(ports portOpener) (sentinelPorts, error) {
+	opened := sentinelPorts{}
 	for _, port := range []struct {
 		side api.Side
 		flag string
@@ -64,17 +70,18 @@ func (f sentinelFlags) listenAsSentinel(ports portOpener) (sentinelListeners, er
 		if !port.at.given() {
 			continue
 		}
-		listener, err := ports.open(port.flag, port.at)
+		listen := func() (net.Listener, error) { return ports.open(port.flag, port.at) }
+		listener, err := listen()
 		if err != nil {
-			return listeners, err
+			return opened, err
 		}
-		listeners[port.side] = listener
+		opened[port.side] = sentinelPort{listener, listen}
 	}
-	return listeners, nil
+	return opened, nil
 }
 
-func (listeners sentinelListeners) close() {
-	for _, listener := range listeners {
-		_ = listener.Close()
+func (ports sentinelPorts) close() {
+	for _, port := range ports {
+		_ = port.Close()
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"holdfast/cluster"
 	"holdfast/server"
+	"holdfast/server/sentinel"
 )
 
 // The steps of stopping. Together they fit into the ten seconds that Docker
@@ -90,7 +91,8 @@ func (s *serveCmd) serve(ctx context.Context) error {
 	}
 	served := make(chan error, 1+len(sentinels))
 	go func() { served <- clients.Serve(listener) }()
-	for side, listener := range sentinels {
+	for side, port := range sentinels {
+		listener := sentinel.CloseWhile(node.Isolated, port.Listener, port.listen, logger)
 		go func() { served <- clients.ServeSentinel(listener, node, side) }()
 	}
 	select {

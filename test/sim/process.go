@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"holdfast/cluster/api"
 	"holdfast/cluster/peer"
 	"holdfast/server"
+	"holdfast/server/sentinel"
 )
 
 // A process is one run of a node. Goroutines cannot be killed, so a killed process
@@ -74,7 +76,8 @@ func (p *process) serve(ctx context.Context, config cluster.Config, password str
 	if err != nil {
 		return err
 	}
-	sentinelPort, err := p.sockets.listen("tcp", config.Entrances[api.Inside].Sentinel)
+	listenAsSentinel := func() (net.Listener, error) { return p.sockets.listen("tcp", config.Entrances[api.Inside].Sentinel) }
+	sentinelPort, err := listenAsSentinel()
 	if err != nil {
 		return err
 	}
@@ -83,6 +86,7 @@ func (p *process) serve(ctx context.Context, config cluster.Config, password str
 		return err
 	}
 	p.opened.Store(node)
+	sentinelPort = sentinel.CloseWhile(node.Isolated, sentinelPort, listenAsSentinel, config.Logger)
 	clients := server.New(server.Config{Password: password, Logger: config.Logger, MemoryBytes: config.Capacity.NodeBytes}, node)
 	go clients.Serve(clientPort)                             //nolint:errcheck // only a kill closes the port
 	go clients.ServeSentinel(sentinelPort, node, api.Inside) //nolint:errcheck // likewise

@@ -91,7 +91,7 @@ func TestPingFailsOnlyOnTheNodeThatIsCutOff(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		c.Form(3)
 		alone := c.Leader()
-		pipeline := alone.Dial()
+		pipeline, sentinel := alone.Dial(), dialSentinel(c, alone)
 		c.Cut(alone)
 		pipeline.Send("GET", "k")
 		nodetest.SendOn(c, pipeline, "INCR", "k")
@@ -106,7 +106,7 @@ func TestPingFailsOnlyOnTheNodeThatIsCutOff(t *testing.T) {
 			}
 		}
 		expectAtOnce(c, alone, "MASTERDOWN", "PING")
-		if reply, err := dialSentinel(c, alone).Do(c.Context(), "HELLO", "3"); err == nil || nodetest.ErrorCode(err) != "" {
+		if reply, err := sentinel.Do(c.Context(), "HELLO", "3"); err == nil || nodetest.ErrorCode(err) != "" {
 			c.Errorf("its Sentinel answered HELLO with %s, %v", reply, err)
 		}
 

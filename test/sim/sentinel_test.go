@@ -1,8 +1,10 @@
 package sim_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,6 +16,10 @@ import (
 func dialSentinel(c *sim.Cluster, node *sim.Node) *client.Conn {
 	c.Helper()
 	conn, err := client.Dial(c.Context(), node.SentinelAddr(), node.Options())
+	if err != nil { // the port opens a moment after its node has found the cluster again
+		time.Sleep(25 * time.Millisecond)
+		conn, err = client.Dial(c.Context(), node.SentinelAddr(), node.Options())
+	}
 	if err != nil {
 		c.Fatal(err)
 	}
@@ -134,14 +140,14 @@ func TestANamedNodeWithoutMajoritySendsItsClientsAway(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		c.Form(3)
 		alone := named(c, c.Nodes[0])
-		data, switches := alone.Dial(), watchSwitches(c, alone)
+		data, switches, connected := alone.Dial(), watchSwitches(c, alone), dialSentinel(c, alone)
 		c.Cut(alone)
 
 		if got := askSentinel(c, alone); got != nil {
 			c.Errorf("it names %s", got)
 		}
 		expectDisconnected(c, switches)
-		masters, err := dialSentinel(c, alone).Do(c.Context(), "SENTINEL", "MASTERS")
+		masters, err := connected.Do(c.Context(), "SENTINEL", "MASTERS")
 		if err != nil || !strings.Contains(masters.Items[0].Map()["flags"].Text, "s_down") {
 			c.Errorf("SENTINEL MASTERS = %s, %v", masters, err)
 		}
@@ -154,6 +160,12 @@ func TestANamedNodeWithoutMajoritySendsItsClientsAway(t *testing.T) {
 			}
 		}
 		expectDisconnected(c, data)
+
+		// Lettuce 5 goes to the next Sentinel only if it cannot connect.
+		time.Sleep(sim.ElectionTimeout)
+		if _, err := client.Dial(c.Context(), alone.SentinelAddr(), alone.Options()); !errors.Is(err, syscall.ECONNREFUSED) {
+			c.Errorf("connecting to its Sentinel gives %v", err)
+		}
 
 		c.Heal()
 		alone.AwaitServing()

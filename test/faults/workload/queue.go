@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"holdfast/test/faults/history"
 )
@@ -18,6 +19,11 @@ var queue = Workload{
 		take := command("BLPOP", key, "0.15")
 		if key[len(key)-2]%2 == 1 { // the last digit of its number
 			take = command("BLMOVE", key, key+takenSuffix, "LEFT", "RIGHT", "0.15")
+		}
+		if s.IntN(10) == 0 { // a consumer hangs up, and what it took may go back
+			s.Timeout = time.Duration(1+s.IntN(50)) * time.Millisecond
+			s.Do(take...)
+			s.Timeout = workTimeout
 		}
 		s.burst(func() []string {
 			if s.IntN(2) == 0 {
