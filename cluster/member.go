@@ -74,6 +74,7 @@ func (m *member) run() {
 	m.tasks.Go(m.seat.Run)
 	m.tasks.Go(m.watchRoster)
 	m.tasks.Go(m.compactAsNeeded)
+	m.tasks.Go(m.applyUntilPromoted)
 	if !m.awaitAdmission() {
 		return
 	}
@@ -94,24 +95,30 @@ func (m *member) leader() (leader peer.Member, known bool) {
 	return peer.Parse(address), address != ""
 }
 
-// awaitAdmission returns true once the node is in its own configuration. The
-// leader may have failed between enlisting it and logging that, so it applies
-// again now and then. That also tells it if it has been removed meanwhile.
+// awaitAdmission returns true once the node is in its own configuration.
 func (m *member) awaitAdmission() bool {
-	for applied := time.Now(); !m.roster().Has(m.self.ID); {
+	for !m.roster().Has(m.self.ID) {
 		if !sleep(m.ctx, 5*time.Millisecond) {
 			return false
 		}
-		if _, known := m.leader(); !known && time.Since(applied) > m.config.silence() {
-			for _, addr := range append(m.seeds(), m.dir.Identity().Contacts...) {
-				if m.applyAt(addr) == nil {
-					break
-				}
-			}
-			applied = time.Now()
-		}
 	}
 	return true
+}
+
+// applyUntilPromoted has a joiner apply again while no leader speaks to it. Its leader
+// may have failed before logging its admission, or before that committed; only a vote
+// proves that it did. Applying also tells it if it has been removed meanwhile.
+func (m *member) applyUntilPromoted() {
+	for sleep(m.ctx, m.config.silence()) && !m.roster().IsVoter(m.self.ID) {
+		if _, known := m.leader(); known {
+			continue
+		}
+		for _, addr := range slices.Concat(m.contacts(), m.seeds(), m.dir.Identity().Contacts) {
+			if m.applyAt(addr) == nil {
+				break
+			}
+		}
+	}
 }
 
 func (m *member) watchRoster() {

@@ -197,6 +197,25 @@ func TestStrangerWithoutTheSecretStopsNoServingNode(t *testing.T) {
 	})
 }
 
+func TestJoinerAppliesAgainIfItsAdmissionIsLost(t *testing.T) {
+	sim.Run(t, func(c *sim.Cluster) {
+		founders := c.Form(3)
+		leader, joiner := c.Leader(), c.Add()
+		c.Cut(leader, joiner)
+		joiner.Join = []string{leader.PeerAddr()}
+		joiner.Start()
+		time.Sleep(sim.ElectionTimeout / 2)
+		if folder := joiner.Folder(); !folder.Roster.Has(folder.Self) {
+			c.Fatal("the joiner has not got its admission")
+		}
+		leader.LosePower()
+		c.Heal()
+		c.Leader()
+		leader.Start()
+		c.AwaitVoters(append(founders, joiner)...)
+	})
+}
+
 func TestNodesThatStartTogetherWaitForNoTimer(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		nodes := c.Form(5)
