@@ -202,12 +202,14 @@ func TestJoinerAppliesAgainIfItsAdmissionIsLost(t *testing.T) {
 		founders := c.Form(3)
 		leader, joiner := c.Leader(), c.Add()
 		c.Cut(leader, joiner)
+		c.SetDistance(leader, joiner, 2*time.Millisecond) // so that it is ready for the first append
 		joiner.Join = []string{leader.PeerAddr()}
+		stored := c.Watch(sim.Spread)
 		joiner.Start()
-		time.Sleep(sim.ElectionTimeout / 2)
-		if folder := joiner.Folder(); !folder.Roster.Has(folder.Self) {
+		if stored(time.Second) != joiner {
 			c.Fatal("the joiner has not got its admission")
 		}
+		time.Sleep(10 * time.Millisecond)
 		leader.LosePower()
 		c.Heal()
 		c.Leader()
