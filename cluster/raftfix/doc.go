@@ -27,6 +27,7 @@
 //	staleleader.go The loser of an election can keep a dead winner as its leader, and vote for nobody.
 //	removal.go     A voter that alone has its own removal neither stands nor votes.
 //	waiting.go     The backoff to a dead follower grows to 10 s.
+//	resend.go      An append on a connection that has gone silent blocks commits, while heartbeats go on.
 //	tell.go        A follower hears of a commit only with the next append, and its subscribers wait.
 //	headstart.go   Followers get an entry only once the leader has synced it.
 //	spare.go       Followers that no commit waits for sync as often as those that it does.

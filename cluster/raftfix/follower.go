@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -16,6 +17,7 @@ type follower struct {
 	term      uint64
 	answered  signal        // a heartbeat
 	awaited   chan struct{} // ends a rest
+	hangUps   atomic.Int32  // in a row, on appends that got no answer
 
 	mu      sync.Mutex
 	heardAt time.Time // the last answer to a heartbeat
@@ -85,7 +87,7 @@ func (f *follower) heartbeat(address raft.ServerAddress, request *raft.AppendEnt
 }
 
 func (f *follower) append(address raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
-	err := f.send(address, request, response)
+	err := f.sendOrHangUp(address, request, response)
 	if err == nil && response.Success {
 		f.accepted(address, request)
 	}
@@ -102,6 +104,7 @@ func (f *follower) send(address raft.ServerAddress, request *raft.AppendEntriesR
 func (f *follower) install(address raft.ServerAddress, request *raft.InstallSnapshotRequest,
 	response *raft.InstallSnapshotResponse, body io.Reader,
 ) error {
+	f.transport.bulk.CloseStreams() // a pooled connection may have gone silent
 	err := f.transport.bulk.InstallSnapshot(f.id, address, request, response, body)
 	if err == nil && response.Success {
 		f.confirm(position{request.LastLogIndex, request.LastLogTerm})

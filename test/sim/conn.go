@@ -20,11 +20,12 @@ type conn struct {
 	timer   *time.Timer // the reader's
 
 	// These are under the network's lock.
-	inbox    []segment
-	deadline time.Time // for reads
-	closed   bool
-	broken   bool // reset by the network
-	silent   bool // forgotten by a firewall
+	inbox     []segment
+	deadline  time.Time // for reads
+	sentBytes int
+	closed    bool
+	broken    bool // reset by the network
+	silent    bool // forgotten by a firewall
 }
 
 // A segment without data is the end of the stream.
@@ -110,6 +111,7 @@ func (c *conn) Write(p []byte) (int, error) {
 	if err := c.failure("write"); err != nil || len(p) == 0 {
 		return 0, err
 	}
+	c.sentBytes += len(p)
 	c.send(bytes.Clone(p))
 	return len(p), nil
 }

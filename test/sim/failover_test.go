@@ -3,6 +3,7 @@ package sim_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -197,5 +198,18 @@ func TestATransferReachesTheLoserOfAnElection(t *testing.T) {
 		loser := c.Others(winner, voter)[0]
 		winner.Do("RAFT", "TRANSFER", loser.ID)
 		nodetest.ExpectText(c, winner, loser.ID, "RAFT", "LEADER")
+	})
+}
+
+func TestAppendsLeaveAConnectionThatHasGoneSilent(t *testing.T) {
+	t.Parallel()
+	sim.Run(t, func(c *sim.Cluster) {
+		c.Form(2)
+		leader := c.Leader()
+		leader.Do("SET", "k", strings.Repeat("v", 100_000))
+		c.SilenceBusiest(leader)
+		began := time.Now()
+		leader.Do("SET", "k", "v")
+		expectTook(c, "a write", began, time.Second, 2*time.Second)
 	})
 }

@@ -78,8 +78,8 @@ var faults = append([]fault{
 		}
 		return true
 	}},
-	{"silent-links", 1, failover, func(r *round, n *Node) bool {
-		r.Silence(n)
+	{"silent-links", 2, failover, func(r *round, n *Node) bool {
+		pick(r, []func(*Node){r.Silence, r.SilenceBusiest})(n)
 		return true
 	}},
 	{"wrong-clock", 2, nil, (*round).skew},

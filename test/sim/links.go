@@ -51,6 +51,18 @@ func (c *Cluster) Silence(n *Node) {
 	c.eachPeerConn(n, func(end *conn) { end.silent = true })
 }
 
+// SilenceBusiest is Silence for one connection: that of a node's which has sent the most.
+func (c *Cluster) SilenceBusiest(n *Node) {
+	c.Note("the busiest connection of %s goes silent", n)
+	var busiest *conn
+	c.eachPeerConn(n, func(end *conn) {
+		if end.route.from == n.ID && (busiest == nil || end.sentBytes > busiest.sentBytes) {
+			busiest = end
+		}
+	})
+	c.eachPeerConn(n, func(end *conn) { end.silent = end.silent || end == busiest || end.peer == busiest })
+}
+
 func (c *Cluster) eachPeerConn(n *Node, do func(end *conn)) {
 	c.net.change(func() {
 		for end := range c.net.conns {
