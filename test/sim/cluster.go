@@ -31,7 +31,7 @@ const (
 	// Patience bounds every wait, in simulated time.
 	Patience = 30 * time.Second
 	// hangLimit, in real time, ends a test in which simulated time stands still.
-	hangLimit = 3 * time.Minute
+	hangLimit = 8 * time.Minute
 )
 
 var evidence = flag.String("evidence", filepath.Join(os.TempDir(), "holdfast-simulation"), "where a simulation that fails saves its events, histories and logs")

@@ -9,6 +9,7 @@ import (
 
 	"holdfast/cluster"
 	"holdfast/server/client"
+	"holdfast/test/harness/nodetest"
 	"holdfast/test/sim"
 )
 
@@ -201,11 +202,14 @@ func TestJoinerAppliesAgainIfItsAdmissionIsLost(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		founders := c.Form(3)
 		leader, joiner := c.Leader(), c.Add()
-		c.Cut(leader, joiner)
-		c.SetDistance(leader, joiner, 2*time.Millisecond) // so that it is ready for the first append
-		joiner.Join = []string{leader.PeerAddr()}
-		stored := c.Watch(sim.Spread)
+		joiner.Standby = true
 		joiner.Start()
+		time.Sleep(time.Second)
+		logging := c.Watch(sim.Changed)
+		nodetest.SendOn(c, leader.Dial(), "RAFT", "JOIN", joiner.ID, joiner.PeerAddr())
+		logging(time.Second)
+		c.Cut(leader, joiner)
+		stored := c.Watch(sim.Spread)
 		if stored(time.Second) != joiner {
 			c.Fatal("the joiner has not got its admission")
 		}

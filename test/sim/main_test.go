@@ -12,6 +12,6 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1,tlsmlkem=0"); err != nil {
 		panic(err)
 	}
-	debug.SetGCPercent(400) // the heap is small, and turns over quickly
+	debug.SetGCPercent(200) // the heap is small, and turns over quickly
 	m.Run()
 }
