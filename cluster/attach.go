@@ -131,9 +131,11 @@ var errNoTime = errors.New("the leader has not told this node the time")
 // learnTime starts the clock before the node serves. If the leader died first, its
 // heir would find no clock running, conclude that all nodes had been down, and evict every client.
 func (m *member) learnTime(ctx context.Context, leader peer.Member) error {
-	if m.clock.Now() == 0 {
-		m.peers.Poll(ctx, []peer.Member{leader}, m.config.silence())
+	if m.clock.Now() != 0 {
+		m.peers.Suspect(leader.ID) // the probe brings it in step, and need not be waited for
+		return nil
 	}
+	m.peers.Poll(ctx, []peer.Member{leader}, m.config.silence())
 	if m.clock.Now() == 0 {
 		return errNoTime
 	}

@@ -149,7 +149,7 @@ func (m *member) hear(health control.Health) {
 
 func (m *member) followClock(health control.Health) {
 	if health.Reigning && health.Term >= m.raft.CurrentTerm() && m.raft.State() != raft.Leader {
-		m.clock.Follow(health.ElapsedUs, health.RoundTrip)
+		m.clock.Follow(health.Clock, health.RoundTrip)
 	}
 }
 

@@ -47,7 +47,7 @@ func (s service) Probe(caller peer.ID, report *control.Report) error {
 	*report = control.Report{
 		Self: m.self, Term: m.raft.CurrentTerm(), Reigning: m.seat.Serving(),
 		Stalled: m.raft.Stalled(), Stopping: m.stopping.Load(), LostLeader: m.lostLeader(),
-		ElapsedUs: m.clock.Now(), WallUs: m.config.Host.WallTime().UnixMicro(), CallerAddr: m.network.WorkingAddr(caller),
+		Clock: m.clock.Read(), WallUs: m.config.Host.WallTime().UnixMicro(), CallerAddr: m.network.WorkingAddr(caller),
 		Capacity: m.config.Capacity,
 		Service:  m.describeService(),
 	}

@@ -17,45 +17,55 @@ import (
 // Tolerance is how far wall time may be off before it is corrected.
 const Tolerance = 50 * time.Millisecond
 
-// A Clock is elapsed time. The zero value is not running: it has yet to be
-// told the time.
+// A Clock is elapsed time, as the leader of one term keeps it. It may be behind
+// that leader's clock, which makes leases last longer, but never ahead. The zero
+// value is not running: it has yet to be told the time.
 type Clock struct {
 	mu     sync.Mutex
-	baseUs int64
+	base   Reading
 	baseAt time.Time
 }
 
+// A Reading is what a Clock shows. It is zero if that is not running.
+type Reading struct {
+	Term      uint64 // of the leader that it keeps step with
+	ElapsedUs int64
+}
+
+// Read returns the present Reading.
+func (c *Clock) Read() Reading {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.read()
+}
+
 // Now returns elapsed time, or zero if the clock is not running.
-func (c *Clock) Now() (elapsedUs int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.now()
-}
+func (c *Clock) Now() (elapsedUs int64) { return c.Read().ElapsedUs }
 
-func (c *Clock) now() int64 {
+func (c *Clock) read() Reading {
 	if c.baseAt.IsZero() {
-		return 0
+		return Reading{}
 	}
-	return c.baseUs + time.Since(c.baseAt).Microseconds()
+	return Reading{c.base.Term, c.base.ElapsedUs + time.Since(c.baseAt).Microseconds()}
 }
 
-// Follow takes the time that the leader gave in answer to a question asked
-// roundTrip ago. The leader's clock now stands between that time and one round
-// trip later; this one moves as little as will bring it there.
-func (c *Clock) Follow(leaderUs int64, roundTrip time.Duration) {
-	c.clamp(leaderUs, leaderUs+roundTrip.Microseconds())
-}
-
-// AdvanceTo starts the clock, or moves it on, so that it is at least elapsedUs.
-func (c *Clock) AdvanceTo(elapsedUs int64) { c.clamp(elapsedUs, 1<<62) }
-
-func (c *Clock) clamp(earliestUs, latestUs int64) {
+// Follow takes what a leader's clock showed, in answer to a question asked roundTrip
+// ago. That clock now stands between this time and one round trip later. Within a term,
+// this one moves as little as will bring it there. In a new term it starts from the earliest.
+func (c *Clock) Follow(leader Reading, roundTrip time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if now := c.now(); now < earliestUs || now > latestUs {
-		c.baseUs, c.baseAt = min(max(now, earliestUs), latestUs), time.Now()
+	own, latestUs := c.read(), leader.ElapsedUs+roundTrip.Microseconds()
+	switch {
+	case leader.Term > own.Term, leader.Term == own.Term && own.ElapsedUs < leader.ElapsedUs:
+		c.base, c.baseAt = leader, time.Now()
+	case leader.Term == own.Term && own.ElapsedUs > latestUs:
+		c.base.ElapsedUs, c.baseAt = latestUs, time.Now()
 	}
 }
+
+// Lead sets the clock of a new leader.
+func (c *Clock) Lead(from Reading) { c.Follow(from, 0) }
 
 // Doubt returns by how much a majority could be ahead, for all that is known of
 // the voters that were not heard. It needs a majority to have been.

@@ -32,28 +32,35 @@ func TestAgreed(t *testing.T) {
 	}
 }
 
-func TestAClockMovesAsLittleAsItMust(t *testing.T) {
+func TestAClockIsNeverAheadOfItsLeader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var c clock.Clock
-		expect := func(why string, wantUs int64) {
+		expect := func(why string, term uint64, elapsedUs int64) {
 			t.Helper()
-			if got := c.Now(); got != wantUs {
-				t.Fatalf("%s: got %d, want %d", why, got, wantUs)
+			if got, want := c.Read(), (clock.Reading{Term: term, ElapsedUs: elapsedUs}); got != want {
+				t.Fatalf("%s: got %+v, want %+v", why, got, want)
 			}
 		}
+		follow := func(term uint64, elapsedUs int64) {
+			c.Follow(clock.Reading{Term: term, ElapsedUs: elapsedUs}, 100*time.Microsecond)
+		}
 		time.Sleep(time.Second)
-		expect("not running", 0)
-		c.Follow(5e6, time.Millisecond)
-		time.Sleep(time.Second)
-		expect("running", 6e6)
-		c.Follow(4e6, 3*time.Second)
-		expect("a slow answer", 6e6)
-		c.Follow(5e6, time.Millisecond)
-		expect("ahead of the leader", 5e6+1e3)
-		c.AdvanceTo(1)
-		expect("already past", 5e6+1e3)
-		c.AdvanceTo(9e6)
-		expect("behind the log", 9e6)
+		expect("not running", 0, 0)
+		follow(2, 1000)
+		time.Sleep(time.Millisecond)
+		expect("running", 2, 2000)
+		follow(2, 1950)
+		expect("within the round trip", 2, 2000)
+		follow(2, 2010)
+		expect("behind", 2, 2010)
+		follow(2, 1500)
+		expect("ahead", 2, 1600)
+		follow(3, 1550)
+		expect("a new leader", 3, 1550)
+		follow(2, 9000)
+		expect("an old leader", 3, 1550)
+		c.Lead(clock.Reading{Term: 4, ElapsedUs: 1200})
+		expect("leading", 4, 1200)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net/rpc"
 
+	"holdfast/cluster/clock"
 	"holdfast/cluster/peer"
 	"holdfast/core"
 )
@@ -97,7 +98,7 @@ type Report struct {
 	LostLeader bool // it finds its leader dead, or has had none since it started
 	LastIndex  uint64
 	LastTerm   uint64
-	ElapsedUs  int64 // zero if its clock is not running
+	Clock      clock.Reading
 	WallUs     int64
 	Capacity   core.Capacity
 	// CallerAddr is the address at which it reaches the member that asked.

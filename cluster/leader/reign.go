@@ -61,6 +61,7 @@ func (r *Reign) open() {
 		r.end()
 		return
 	}
+	_ = r.correctWallTime(clock.Tolerance) // its clock may be behind the last leader's; a failure ends the reign
 	r.servingSince = time.Now()
 	close(r.serving)
 	go r.logDeadlines()

@@ -11,39 +11,46 @@ import (
 	"holdfast/fsm"
 )
 
-// settleClock makes this node's clock the cluster's. A clock that has followed
-// the last leader just runs on.
+// settleClock makes this node's clock the cluster's. It carries on from a clock that is in
+// step with the last leader to log the time: its own, or else another member's. An older
+// clock could be ahead of that leader's, and would end its leases early.
 func (r *Reign) settleClock() error {
 	logged, err := r.loggedTime()
 	if err != nil {
 		return err
 	}
-	if r.Clock.Now() != 0 {
-		r.Clock.AdvanceTo(logged.ElapsedUs)
+	inStep := func(c clock.Reading) bool { return c.ElapsedUs != 0 && c.Term >= r.Replica.ClockTerm() }
+	lead := func(elapsedUs int64) {
+		r.Clock.Lead(clock.Reading{Term: r.term, ElapsedUs: max(elapsedUs, logged.ElapsedUs+1)})
+	}
+	if own := r.Clock.Read(); inStep(own) {
+		lead(own.ElapsedUs)
 		return nil
 	}
 	for {
 		roster := r.roster()
-		answers := r.Peers.Poll(r.ctx, roster.All(), r.ElectionTimeout)
-		var runningUs int64
+		var inStepUs int64
 		var aheadUs []int64
-		for id, health := range answers {
-			runningUs = max(runningUs, health.ElapsedUs)
+		allWereDown := true
+		for id, health := range r.Peers.Poll(r.ctx, roster.All(), r.ElectionTimeout) {
+			ageUs := time.Since(health.HeardAt).Microseconds() // the poll may have waited long for others
+			if allWereDown = allWereDown && health.Clock.ElapsedUs == 0; inStep(health.Clock) {
+				inStepUs = max(inStepUs, health.Clock.ElapsedUs+ageUs)
+			}
 			if roster.IsVoter(id) {
-				aheadUs = append(aheadUs, health.WallUs-(logged.ElapsedUs+logged.WallOffsetUs))
+				aheadUs = append(aheadUs, health.WallUs+ageUs-(logged.ElapsedUs+logged.WallOffsetUs))
 			}
 		}
 		switch {
-		case runningUs != 0:
-			r.Clock.AdvanceTo(max(runningUs, logged.ElapsedUs))
+		case inStepUs != 0:
+			lead(inStepUs)
 			return nil
 		case len(aheadUs) >= roster.Majority():
-			// All nodes have been down. Wall time may have been behind by its
-			// doubt and its tolerance, and no lease may lose that. A new cluster takes
-			// the same path: its elapsed time starts at Unix time.
-			downtimeUs := clock.Agreed(aheadUs, roster.Majority()) - logged.doubtUs - clock.Tolerance.Microseconds()
-			r.Clock.AdvanceTo(logged.ElapsedUs + max(downtimeUs, 1))
-			return cmp.Or(r.correctWallTime(0), r.evict(func(peer.Member) bool { return true }))
+			// Only wall clocks know how much time has passed. Wall time may have been
+			// behind by its doubt and its tolerance, and no lease may lose that. A new
+			// cluster takes the same path: its elapsed time starts at Unix time.
+			lead(logged.ElapsedUs + clock.Agreed(aheadUs, roster.Majority()) - logged.doubtUs - clock.Tolerance.Microseconds())
+			return cmp.Or(r.correctWallTime(0), r.evict(func(peer.Member) bool { return allWereDown }))
 		}
 		if err := r.sleep(r.ElectionTimeout / 10); err != nil {
 			return err

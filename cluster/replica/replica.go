@@ -66,6 +66,7 @@ type Replica struct {
 	advanced   chan struct{} // closed at the next progress; nil while nobody waits
 
 	restoring     atomic.Bool
+	clockTerm     atomic.Uint64
 	removed       atomic.Pointer[[]string]
 	alarmUs       atomic.Int64
 	alarmAdvanced chan struct{}
@@ -118,7 +119,12 @@ func (r *Replica) ApplyBatch(entries []*raft.Log) []any {
 func (r *Replica) apply(entry *raft.Log) error {
 	at := fsm.Position{Index: entry.Index, Term: entry.Term}
 	if entry.Type == raft.LogCommand {
-		return r.machine.Apply(at, entry.Data)
+		beforeUs := r.machine.Now().ElapsedUs
+		err := r.machine.Apply(at, entry.Data)
+		if r.machine.Now().ElapsedUs > beforeUs {
+			r.clockTerm.Store(entry.Term)
+		}
+		return err
 	}
 	var ids []string
 	for _, server := range raft.DecodeConfiguration(entry.Data).Servers {
@@ -148,6 +154,10 @@ func (r *Replica) View(look func(*fsm.Machine) error) error {
 
 // Restoring reports whether a snapshot is being loaded.
 func (r *Replica) Restoring() bool { return r.restoring.Load() }
+
+// ClockTerm returns the last term whose leader has logged the time. After a snapshot
+// it may be a later one.
+func (r *Replica) ClockTerm() uint64 { return r.clockTerm.Load() }
 
 // Removed returns the ids of all former members.
 func (r *Replica) Removed() []string { return *r.removed.Load() }

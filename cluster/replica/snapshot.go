@@ -96,6 +96,7 @@ func (r *Replica) Restore(source io.ReadCloser) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.adopt(machine)
+	r.clockTerm.Store(machine.Applied().Term)
 	r.removed.Store(new(machine.Removed()))
 	r.report(func(p *Progress) {
 		*p = Progress{Applied: machine.Applied(), MemoryBytes: machine.MemoryBytes(), SnapshotIndex: machine.Applied().Index, Counts: p.Counts}

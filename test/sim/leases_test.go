@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
@@ -96,5 +97,28 @@ func TestLateDuplicateNeverShortensALease(t *testing.T) {
 		if _, left := locktest.Holder(c, c.Nodes[0]); left < time.Hour-time.Since(sent)-time.Millisecond {
 			c.Fatalf("%s after a renewal for an hour, %s is left", time.Since(sent), left)
 		}
+	})
+}
+
+// A leader that starts from wall clocks is behind a node that has kept running.
+func TestLeaseOutlivesALeaderWhoseClockNobodyHasHeard(t *testing.T) {
+	t.Parallel()
+	sim.Run(t, func(c *sim.Cluster) {
+		nodes := c.Form(3)
+		survivor, restarted := nodes[0], nodes[1:]
+		time.Sleep(time.Second)
+		c.Part(sim.Link{Refuse: true}, survivor)
+		c.KillAll(restarted...)
+		restarted[0].SetClock(-time.Hour) // so the downtime does not count
+		time.Sleep(10 * time.Second)
+		c.StartAll(restarted...)
+		leader := c.Leader()
+
+		// The survivor gets the grant, and leads before it has asked for the time.
+		token := leader.Do("LOCK.ACQUIRE", "l", "8000").Int
+		c.Heal()
+		c.Impair([]*sim.Node{survivor}, restarted, sim.Link{Delay: 20 * time.Millisecond})
+		leader.Do("RAFT", "TRANSFER", survivor.ID)
+		survivor.Do("LOCK.GUARD", "l", strconv.FormatInt(token, 10), "SET", "k", "v")
 	})
 }
