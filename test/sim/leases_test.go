@@ -100,7 +100,7 @@ func TestLateDuplicateNeverShortensALease(t *testing.T) {
 	})
 }
 
-// A leader that starts from wall clocks is behind a node that has kept running.
+// A leader that starts from wall clocks can be far behind a node that has kept running.
 func TestLeaseOutlivesALeaderWhoseClockNobodyHasHeard(t *testing.T) {
 	t.Parallel()
 	sim.Run(t, func(c *sim.Cluster) {
@@ -114,11 +114,13 @@ func TestLeaseOutlivesALeaderWhoseClockNobodyHasHeard(t *testing.T) {
 		c.StartAll(restarted...)
 		leader := c.Leader()
 
-		// The survivor gets the grant, and leads before it has asked for the time.
-		token := leader.Do("LOCK.ACQUIRE", "l", "8000").Int
+		// The survivor gets the grant in place of the other, and cannot ask for the time.
 		c.Heal()
-		c.Impair([]*sim.Node{survivor}, restarted, sim.Link{Delay: 20 * time.Millisecond})
-		leader.Do("RAFT", "TRANSFER", survivor.ID)
-		survivor.Do("LOCK.GUARD", "l", strconv.FormatInt(token, 10), "SET", "k", "v")
+		c.Cut(c.Others(leader, survivor)...)
+		c.Impair([]*sim.Node{survivor}, []*sim.Node{leader}, sim.Link{Firewall: true})
+		token := leader.Do("LOCK.ACQUIRE", "l", "8000").Int
+		leader.LosePower()
+		c.Heal()
+		c.Leader().Do("LOCK.GUARD", "l", strconv.FormatInt(token, 10), "SET", "k", "v")
 	})
 }

@@ -20,9 +20,10 @@ func (r route) back() route { return route{r.to, r.from} }
 
 // A Link is the state of one direction between two nodes.
 type Link struct {
-	Hold   bool          // nothing passes until it is healed, not even the end of a connection
-	Refuse bool          // connections are reset, and new ones refused
-	Delay  time.Duration // on top of the distance
+	Hold     bool          // nothing passes until it is healed, not even the end of a connection
+	Refuse   bool          // connections are reset, and new ones refused
+	Firewall bool          // new connections in this direction are refused; those made from the other side work
+	Delay    time.Duration // on top of the distance
 }
 
 // A network behaves as TCP does: bytes come late or never, but in order and with
@@ -72,7 +73,7 @@ func (n *network) change(do func()) {
 func (n *network) connected(a, b string) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return !slices.ContainsFunc([]route{{a, b}, {b, a}}, func(r route) bool { return n.held(r) || n.links[r].Refuse })
+	return !slices.ContainsFunc([]route{{a, b}, {b, a}}, func(r route) bool { return n.held(r) || n.links[r].Refuse || n.links[r].Firewall })
 }
 
 // sockets are those of one process.
@@ -138,7 +139,7 @@ func (s *sockets) connect(out route, addr string) (net.Conn, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	l := n.listeners[addr]
-	if s.closed || l == nil || n.links[out].Refuse || n.links[out.back()].Refuse {
+	if s.closed || l == nil || n.links[out].Firewall || n.links[out].Refuse || n.links[out.back()].Refuse {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: address(addr), Err: syscall.ECONNREFUSED}
 	}
 	near, far := s.newConn(out, address(s.machine+":50000")), l.owner.newConn(out.back(), l.addr)
