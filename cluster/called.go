@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"holdfast/cluster/control"
 	"holdfast/cluster/datadir"
 	"holdfast/cluster/peer"
 )
@@ -20,18 +21,17 @@ import (
 // cluster that it has forgotten keeps calling it. So a new node listens before it
 // founds, and a cluster that was founded all the same stops when it is called.
 
-const (
-	// maxCallInterval limits a member's pause between calls to one that does not answer.
-	maxCallInterval = 100 * time.Millisecond
-	// listenPeriod covers a call that was lost while the host was down, and the next.
-	listenPeriod = peer.ConnectTimeout + maxCallInterval + 150*time.Millisecond
-)
+// listenPeriod is the longest that members leave between two calls to an empty node, and
+// a margin. One call may be lost while the host is down, or go to a connection that is dead.
+const listenPeriod = max(peer.ConnectTimeout+control.MaxRetryInterval, 2*control.MaxInterval) + 150*time.Millisecond
 
 // callers are those who have called for a member while this node had no cluster.
 type callers struct {
 	mu       sync.Mutex
 	addrs    []string // the peer addresses of those with this node's secret
 	stranger net.Addr // the latest with another
+
+	warning sync.Once // of calls that change nothing
 }
 
 func (c *callers) get() (addrs []string, stranger net.Addr) {
@@ -49,30 +49,45 @@ func (c *callers) forget(addr string) {
 
 // noteCall hears of a call from a holder of the secret that this node had to refuse.
 func (n *Node) noteCall(call peer.Call) {
-	own, byName := n.dir.Identity().Cluster, call.To.Name() == n.self.ID.Name()
+	own, byName := n.dir.Identity(), call.To.Name() == n.self.ID.Name()
 	switch {
-	case own == "" && (byName || !n.config.Standby):
-		n.callers.mu.Lock()
-		defer n.callers.mu.Unlock()
-		if !slices.Contains(n.callers.addrs, call.From.PeerAddr) {
-			n.config.Logger.Info("an existing cluster calls this empty node, which will join it", "caller", call.From.ID.Name(), "peer-addr", call.From.PeerAddr)
-			n.callers.addrs = append(n.callers.addrs, call.From.PeerAddr)
+	case own.Cluster == "":
+		if byName || !n.config.Standby {
+			n.addCaller(call.From)
 		}
-	case byName && own != call.Cluster && wasFounded(own) && n.ctx.Err() == nil:
+	case own.Cluster == call.Cluster || n.ctx.Err() != nil:
+	// A joiner may have come from a second cluster, whose leaderless remains still call it.
+	case byName && wasFounded(own.Cluster) && (len(own.Founders) > 0 || call.HasLeader):
 		n.config.Logger.Error("another cluster calls this node as its member", "caller", call.From.ID.Name(), "peer-addr", call.From.PeerAddr)
 		n.stop(errors.Join(n.errSecondCluster(), n.dir.MarkSecondCluster()))
+	default:
+		n.warnOfCalls(call.From.PeerAddr)
+	}
+}
+
+func (n *Node) addCaller(caller peer.Member) {
+	n.callers.mu.Lock()
+	defer n.callers.mu.Unlock()
+	if !slices.Contains(n.callers.addrs, caller.PeerAddr) {
+		n.callers.addrs = append(n.callers.addrs, caller.PeerAddr)
+		n.config.Logger.Info("an existing cluster calls this empty node, which waits to join it; if that cluster is gone for good, restart this node",
+			"caller", caller.ID.Name(), "peer-addr", caller.PeerAddr)
 	}
 }
 
 // noteStranger hears of a call for a member from a node with another secret. Anyone
 // could make one, so it never stops a node that has a cluster.
 func (n *Node) noteStranger(from net.Addr) {
+	n.warnOfCalls(from.String())
 	n.callers.mu.Lock()
 	defer n.callers.mu.Unlock()
-	if n.callers.stranger == nil {
-		n.config.Logger.Warn("a cluster with another secret calls this address as one of its members", "from", from.String())
-	}
 	n.callers.stranger = from
+}
+
+func (n *Node) warnOfCalls(from string) {
+	n.callers.warning.Do(func() {
+		n.config.Logger.Warn("another cluster expects one of its members at this address", "from", from)
+	})
 }
 
 func errCalledByStranger(from net.Addr) error {
@@ -81,10 +96,10 @@ func errCalledByStranger(from net.Addr) error {
 }
 
 // ErrSecondCluster is why a node stops whose cluster was founded on the address of another's member.
-var ErrSecondCluster = errors.New("this node's cluster was founded beside another, which calls this node as its member")
+var ErrSecondCluster = errors.New("this node's cluster shares its secret with another, which calls this node as its member")
 
 func (n *Node) errSecondCluster() error {
-	return fmt.Errorf("%w: to rejoin that one, empty the data folder and start the node again; "+
+	return fmt.Errorf("%w: find out which of the two has your data; to rejoin the other, move the data folder aside and start the node again; "+
 		"to keep this one, stop the other's nodes and delete %s", ErrSecondCluster, n.dir.File(datadir.SecondClusterFile))
 }
 

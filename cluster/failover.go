@@ -18,7 +18,7 @@ func (m *member) replaceLostLeaders() {
 	var campaignedIn uint64
 	var backoff time.Duration
 	// Nodes that start together hear of each other first, or several might stand.
-	sleep(m.ctx, min(m.pulse(), maxCallInterval))
+	sleep(m.ctx, min(m.pulse(), control.MaxRetryInterval))
 	for {
 		failed, wait := m.peers.Failed(), m.pulse()/2
 		if term := m.raft.CurrentTerm(); term == campaignedIn || !m.lostLeader() {

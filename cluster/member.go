@@ -55,7 +55,7 @@ func (n *Node) startMember() (*member, error) {
 	m := &member{Node: n, raft: r, firstTerm: r.CurrentTerm()}
 	m.peers = control.New(control.Config{
 		Network: n.network, Logger: n.config.Logger,
-		Interval: n.config.ElectionTimeout, RetryInterval: min(m.pulse(), maxCallInterval), Silence: n.config.silence(),
+		Interval: n.config.ElectionTimeout, RetryInterval: m.pulse(), Silence: n.config.silence(),
 		Heard: m.hear,
 	})
 	m.seat = leader.NewSeat(n.ctx, leader.Config{

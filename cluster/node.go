@@ -142,7 +142,7 @@ func (n *Node) open() error {
 		return err
 	}
 	n.network = peer.New(peer.Config{
-		Self: n.self, Key: key, Listener: listener, Dial: n.config.Host.Dial,
+		Self: n.self, Key: key, Listener: listener, Dial: n.config.Host.Dial, HasLeader: n.hasLeader,
 		IsRemoved:   func(id peer.ID) bool { return slices.Contains(n.replica.Removed(), string(id)) },
 		ToldRemoved: n.noteRemoved, Misdirected: n.noteCall, WrongSecret: n.noteStranger,
 	})
@@ -227,6 +227,11 @@ func (n *Node) fail(cause error) {
 		cause = errors.Join(cause, n.dir.Update(func(identity *datadir.Identity) { identity.Removed = true }))
 	}
 	n.stop(cause)
+}
+
+func (n *Node) hasLeader() bool {
+	m := n.member.Load()
+	return m != nil && m.servedBy.Load() != nil
 }
 
 func (n *Node) noteRemoved() { n.fail(ErrRemoved) }

@@ -32,7 +32,7 @@ func (c *conn) hold() error {
 	case <-c.server.draining.Done():
 	}
 	c.socket.endReadAhead()
-	if c.socket.ended != nil {
+	if c.socket.ended != nil || c.socket.hungUp() {
 		c.fail(errClientGone)
 	}
 	if !c.alive() {

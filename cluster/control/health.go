@@ -125,9 +125,9 @@ func (p *Peers) watch(ctx context.Context, c *contact) {
 			continue
 		}
 		log.note(p.config.Logger, m, err)
-		pause := beat.Until(p.config.Interval)
+		pause := beat.Until(min(p.config.Interval, MaxInterval))
 		if err != nil {
-			pause = p.config.RetryInterval
+			pause = min(p.config.RetryInterval, MaxRetryInterval)
 		}
 		select {
 		case <-time.After(pause):
@@ -148,11 +148,26 @@ func (p *Peers) check(ctx context.Context, c *contact, m peer.Member) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.config.Silence*time.Duration(min(1+p.Health(m.ID).Failures, maxPatience)))
 	defer cancel()
+	defer time.AfterFunc(MaxInterval, func() { p.keepCalling(ctx, m) }).Stop()
 	_, err := p.probe(ctx, m)
 	if errors.Is(err, context.DeadlineExceeded) {
 		p.config.Network.Drop(m.ID)
 	}
 	return err
+}
+
+// keepCalling dials a member whose answer is late, until ctx ends. Its host may have been
+// replaced without a word, and an empty node there must hear that it is expected.
+func (p *Peers) keepCalling(ctx context.Context, m peer.Member) {
+	for tick := time.Tick(MaxInterval); ctx.Err() == nil; {
+		if conn, err := p.config.Network.Dial(ctx, m, peer.Control); err == nil {
+			_ = conn.Close()
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+		}
+	}
 }
 
 func (p *Peers) noteFailure(c *contact) Health {

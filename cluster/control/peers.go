@@ -12,6 +12,13 @@ import (
 	"holdfast/cluster/peer"
 )
 
+// These cap Config's intervals, so that an empty node knows how soon it is called,
+// whatever the members' timeouts are.
+const (
+	MaxInterval      = 500 * time.Millisecond
+	MaxRetryInterval = 100 * time.Millisecond
+)
+
 // Config sets up Peers.
 type Config struct {
 	Network *peer.Network

@@ -102,6 +102,7 @@ func (n *Network) dial(ctx context.Context, addr string, to ID, channel Channel)
 	n.mu.Lock()
 	greeting := hello{Version: protocolVersion, Channel: channel, Call: Call{Cluster: n.cluster, From: n.config.Self, To: to}}
 	n.mu.Unlock()
+	greeting.HasLeader = n.config.HasLeader()
 
 	config := n.config.Key.member
 	if channel == Gate {

@@ -49,9 +49,10 @@ type hello struct {
 
 // A Call says who dials, and whom it means to reach.
 type Call struct {
-	Cluster string
-	From    Member
-	To      ID
+	Cluster   string
+	From      Member
+	To        ID
+	HasLeader bool // the caller is in touch with one
 }
 
 // A welcome answers a hello.

@@ -31,6 +31,8 @@ type Config struct {
 	Listener net.Listener // closed with the Network
 	Dial     Dialer
 
+	// HasLeader reports whether this node is in touch with a leader.
+	HasLeader func() bool
 	// IsRemoved reports whether a member was removed. It is told so, and gets no link.
 	IsRemoved func(ID) bool
 	// ToldRemoved is called when a member says so of this node.

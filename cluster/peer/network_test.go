@@ -34,7 +34,7 @@ func startOn(t *testing.T, listener net.Listener, dial dialFunc, id peer.ID, clu
 	}
 	n := peer.New(peer.Config{
 		Self: self, Key: key, Listener: listener, Dial: dial,
-		Misdirected: func(peer.Call) {}, WrongSecret: func(net.Addr) {},
+		HasLeader: func() bool { return true }, Misdirected: func(peer.Call) {}, WrongSecret: func(net.Addr) {},
 		IsRemoved: func(id peer.ID) bool { return id == "gone/1" },
 		ToldRemoved: func() {
 			if id != "gone/1" {

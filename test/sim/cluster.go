@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	// ElectionTimeout is that of every node, and the default of "holdfast serve".
+	// ElectionTimeout is the default of "holdfast serve".
 	ElectionTimeout = 250 * time.Millisecond
 	// Patience bounds every wait, in simulated time.
 	Patience = 30 * time.Second
@@ -113,7 +113,7 @@ func (c *Cluster) Note(format string, args ...any) {
 // Add gives the next name to a node that has the secret and no other flags. It does not start it.
 func (c *Cluster) Add() *Node {
 	n := &Node{
-		ID: fmt.Sprint("n", len(c.Nodes)+1), Flags: Flags{Secret: harness.Secret}, SyncTime: 200 * time.Microsecond,
+		ID: fmt.Sprint("n", len(c.Nodes)+1), Flags: Flags{Secret: harness.Secret, ElectionTimeout: ElectionTimeout}, SyncTime: 200 * time.Microsecond,
 		cluster: c, disk: simdisk.New(),
 	}
 	c.Nodes = append(c.Nodes, n)

@@ -74,6 +74,29 @@ func TestWipedFounderIsCalledInTimeAfterAReboot(t *testing.T) {
 	})
 }
 
+// A host that is replaced behind a firewall closes none of its connections.
+func TestWipedFounderIsCalledInTimeThoughItsConnectionsAreSilent(t *testing.T) {
+	sim.Run(t, func(c *sim.Cluster) {
+		for range 3 {
+			c.Add().ElectionTimeout = 2 * time.Second
+		}
+		n := c.Nodes[0]
+		c.Found(n)
+		for _, joiner := range c.Nodes[1:] {
+			joiner.Join = []string{n.PeerAddr()}
+			joiner.Start()
+		}
+		for i := range int64(6) {
+			c.AwaitVoters(c.Nodes...)
+			expectNextID(c, n, 1+i)
+			time.Sleep(time.Duration(i) * 90 * time.Millisecond)
+			c.Silence(n)
+			n.Wipe()
+			n.Start()
+		}
+	})
+}
+
 func TestThreeWipedFoundersOfSevenRejoin(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		grow(c, 3, 7)
@@ -183,6 +206,27 @@ func TestSecondClusterStopsWhenItIsCalled(t *testing.T) {
 	}
 }
 
+func TestRemainsOfASecondClusterStopNoNodeThatHasRejoined(t *testing.T) {
+	sim.Run(t, func(c *sim.Cluster) {
+		grow(c, 3, 7)
+		foundInIsolation(c, c.Nodes[:3]...)
+		uncalled, n := c.Nodes[0], c.Nodes[1]
+		c.Nodes[3].Do("RAFT", "LEAVE", uncalled.ID)
+		time.Sleep(5 * time.Second) // the last calls for it end
+		c.Heal()
+		n.AwaitExit()
+		c.Nodes[2].AwaitExit()
+		time.Sleep(2 * time.Second)
+		n.Wipe()
+		n.Start()
+		time.Sleep(sim.Patience)
+		if !uncalled.Up() {
+			c.Fatalf("nothing is left of the second cluster: %v", uncalled.Err())
+		}
+		expectNextID(c, n, 2)
+	})
+}
+
 func TestStrangerWithoutTheSecretStopsNoServingNode(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		grow(c, 1, 3)
@@ -192,7 +236,7 @@ func TestStrangerWithoutTheSecretStopsNoServingNode(t *testing.T) {
 		c.Heal()
 		time.Sleep(sim.Patience)
 		n.Do("SET", "k", "v")
-		if warnings := strings.Count(n.Log(), "a cluster with another secret calls"); warnings != 1 {
+		if warnings := strings.Count(n.Log(), "another cluster expects one of its members"); warnings != 1 {
 			c.Errorf("it has logged the calls %d times", warnings)
 		}
 	})

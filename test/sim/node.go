@@ -12,12 +12,13 @@ import (
 
 // Flags are those of "holdfast serve".
 type Flags struct {
-	InitialCluster map[string]string
-	Join           []string
-	Standby        bool
-	Secret         string
-	Password       string
-	Capacity       core.Capacity
+	InitialCluster  map[string]string
+	Join            []string
+	Standby         bool
+	Secret          string
+	Password        string
+	Capacity        core.Capacity
+	ElectionTimeout time.Duration
 }
 
 // A Node is a name and a machine, with whatever folder and process it has at the moment.

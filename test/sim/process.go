@@ -51,7 +51,7 @@ func (n *Node) spawn() *process {
 	config := cluster.Config{
 		Name: n.ID, Dir: "/data", Key: key, InitialCluster: n.InitialCluster, Join: n.Join, Standby: n.Standby,
 		ClientAddr: n.Addr(), Entrances: api.Entrances{entrance, entrance}, PeerListen: n.PeerAddr(), PeerAdvertise: n.PeerAddr(),
-		Capacity: n.Capacity, ElectionTimeout: ElectionTimeout,
+		Capacity: n.Capacity, ElectionTimeout: n.ElectionTimeout,
 		Logger: hclog.New(&hclog.LoggerOptions{Output: p, Level: hclog.Debug, TimeFormat: "04:05.000000"}),
 		Host: cluster.Host{
 			Listen: p.sockets.listen, Dial: p.sockets.dial, Storage: p.drive.storage(c.JournalBytes),
