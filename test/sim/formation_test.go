@@ -266,18 +266,20 @@ func TestJoinerAppliesAgainIfItsAdmissionIsLost(t *testing.T) {
 	})
 }
 
-func TestNodesThatStartTogetherWaitForNoTimer(t *testing.T) {
+func TestNodesThatStartTogetherStandWithoutWaitingForATimer(t *testing.T) {
 	sim.Run(t, func(c *sim.Cluster) {
 		nodes := c.Form(5)
 		time.Sleep(time.Second)
-		for _, step := range []func(*sim.Node){(*sim.Node).Kill, (*sim.Node).Start} {
-			for _, n := range nodes {
-				step(n)
-			}
+		c.KillAll(nodes...)
+		voted := c.Watch(sim.Voted)
+		for _, n := range nodes {
+			n.Start()
 		}
-		if took, ok := c.AwaitProgress(); !ok || took > sim.ElectionTimeout {
-			c.Errorf("a write took %s (committed: %t)", took, ok)
+		// Now and then two stand at once, and leave the election to the timers after all.
+		if voted(sim.ElectionTimeout/2) == nil {
+			c.Error("nobody stands for election")
 		}
+		c.AwaitVoters(nodes...)
 	})
 }
 
