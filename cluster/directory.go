@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"holdfast/cluster/api"
@@ -27,6 +28,8 @@ var errNoWay = errors.New("no member in reach is in touch with a leader")
 type naming struct {
 	mu     sync.Mutex
 	latest control.Naming
+
+	listedAsReplica atomic.Bool // since this member started
 }
 
 func (m *member) latestNaming() control.Naming {
@@ -80,11 +83,19 @@ func (n *Node) Directory(ctx context.Context) (api.Directory, error) {
 	}
 }
 
+// ListReplicas tells the members that a client is about to be given them as replicas.
+func (n *Node) ListReplicas() { n.callAll(control.ListReplica) }
+
+func (s service) ListReplica(control.None, *control.None) error {
+	s.member.naming.listedAsReplica.Store(true)
+	return nil
+}
+
 // ReplicaOf returns the client address of the node that Sentinel names, or "" if
-// that is this one or no Sentinel has been asked yet.
+// that is this one or no client has asked Sentinel for the replicas.
 func (n *Node) ReplicaOf(ctx context.Context) string {
 	m, err := n.admitted()
-	if err != nil {
+	if err != nil || !m.naming.listedAsReplica.Load() {
 		return ""
 	}
 	// A client that Sentinel has just sent here is ahead of the next probe.

@@ -78,7 +78,10 @@ func (n *Node) confirmUsersOnce() {
 
 // haveAllConfirmUsers does not insist. A member that it misses cannot run a
 // command on the data under old rights, since the state machine checks those.
-func (n *Node) haveAllConfirmUsers() {
+func (n *Node) haveAllConfirmUsers() { n.callAll(control.ConfirmUsers) }
+
+// callAll makes a call on each member that is not dead, and ignores the outcomes.
+func (n *Node) callAll(method control.Method[control.None, control.None]) {
 	m, err := n.admitted()
 	if err != nil {
 		return
@@ -88,7 +91,7 @@ func (n *Node) haveAllConfirmUsers() {
 	var calls sync.WaitGroup
 	for _, other := range m.roster().All() {
 		if !m.peers.Health(other.ID).Dead() {
-			calls.Go(func() { _, _ = control.Call(ctx, m.peers, other, control.ConfirmUsers, control.None{}) })
+			calls.Go(func() { _, _ = control.Call(ctx, m.peers, other, method, control.None{}) })
 		}
 	}
 	calls.Wait()

@@ -71,7 +71,7 @@ var localCommands = []command.Info{
 	{Name: "info", Arity: -1, Flags: anytime, Group: "server", Syntax: "[section [section ...]]",
 		Summary: "Returns this node's figures; the section raft has its view of the cluster."},
 	{Name: "role", Arity: 1, Flags: anytime | fast, Group: "server",
-		Summary: "Answers master, or slave if Sentinel names another node, with the log position that this one has applied."},
+		Summary: "Answers master, or slave if Sentinel has given this node out as a replica, with the log position that this one has applied."},
 	container(command.Info{Name: "acl", Arity: -2, Flags: anytime, Group: "server", Summary: "Inspects and manages the cluster's users."},
 		command.Info{Name: "cat", Arity: -2, Syntax: "[category]", Summary: "Lists the categories, or the commands in one."},
 		command.Info{Name: "deluser", Arity: -3, Flags: command.Admin | command.NoMulti, Syntax: "username [username ...]",

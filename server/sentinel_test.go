@@ -18,6 +18,8 @@ var listings = []api.Listing{
 	{ID: "n3", Entrances: api.Entrances{{Client: "node3:6379"}, {Client: "[::1]:3", Sentinel: "[::1]:23"}}},
 }
 
+func (*fakeDirectory) ListReplicas() {}
+
 func (d *fakeDirectory) Status() api.Status { return api.Status{ID: "n1", Voters: 3} }
 
 func (d *fakeDirectory) Directory(context.Context) (api.Directory, error) {

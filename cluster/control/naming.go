@@ -9,6 +9,9 @@ import (
 // the call on to its leader if the request is true.
 const Direct Method[bool, api.Directory] = MemberService + ".Direct"
 
+// ListReplica tells a member that Sentinel gives it out as a replica, unless it is the named one.
+const ListReplica Method[None, None] = MemberService + ".ListReplica"
+
 // A Naming is a leader's decision to have clients sent to itself. A term has
 // one at most, and that of the latest term counts.
 type Naming struct {

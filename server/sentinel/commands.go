@@ -56,7 +56,11 @@ func (s *Sentinel) Answer(w *reply.Writer, sub *command.Info, args [][]byte) err
 	case "sentinel|myid":
 		w.BulkString(s.cluster.Status().ID)
 	case "sentinel|replicas", "sentinel|slaves":
-		s.writeReplicas(w, s.look())
+		v := s.look()
+		if v.current {
+			s.cluster.ListReplicas()
+		}
+		s.writeReplicas(w, v)
 	case "sentinel|sentinels":
 		s.writeSentinels(w, s.look())
 	default:

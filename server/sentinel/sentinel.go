@@ -28,6 +28,8 @@ const (
 type Cluster interface {
 	// Directory names a node that has served since the call began, or fails.
 	Directory(context.Context) (api.Directory, error)
+	// ListReplicas makes the other nodes answer ROLE as replicas, which their clients check.
+	ListReplicas()
 	Status() api.Status
 }
 

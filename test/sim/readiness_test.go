@@ -116,7 +116,7 @@ func TestPingFailsOnlyOnTheNodeThatIsCutOff(t *testing.T) {
 	})
 }
 
-func TestRoleAgreesWithSentinelsFirstAnswer(t *testing.T) {
+func TestRoleIsSlaveOnlyOnceAClientHasAskedForReplicas(t *testing.T) {
 	t.Parallel()
 	sim.Run(t, func(c *sim.Cluster) {
 		c.Form(3)
@@ -125,8 +125,11 @@ func TestRoleAgreesWithSentinelsFirstAnswer(t *testing.T) {
 				c.Errorf("%s is a %s, want %s", node, got, want)
 			}
 		}
-		expectRole(c.Followers()[0], "master")
 		master := named(c, c.Nodes[0])
+		for _, node := range c.Nodes {
+			expectRole(node, "master")
+		}
+		nodetest.MustReceive(c, nodetest.SendOn(c, dialSentinel(c, c.Nodes[1]), "SENTINEL", "REPLICAS", "holdfast"))
 		for _, other := range c.Others(master) {
 			expectRole(other, "slave")
 		}
