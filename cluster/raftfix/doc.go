@@ -26,6 +26,7 @@
 //	newvoter.go    A voter that missed a promotion refuses the promoted node its vote.
 //	staleleader.go The loser of an election can keep a dead winner as its leader, and vote for nobody.
 //	removal.go     A voter that alone has its own removal neither stands nor votes.
+//	learner.go     Nor does a learner that alone has a dead leader's entries.
 //	waiting.go     The backoff to a dead follower grows to 10 s.
 //	resend.go      An append on a connection that has gone silent blocks commits, while heartbeats go on.
 //	tell.go        A follower hears of a commit only with the next append, and its subscribers wait.

@@ -315,3 +315,23 @@ func TestRemovalThatOnlyTheRemovedHasStopsNoElection(t *testing.T) {
 		return nil
 	})
 }
+
+func TestLearnerGetsOnlyCommittedEntries(t *testing.T) {
+	trap(t, func(c *cluster) error {
+		leader, _ := c.form("abcD")
+		learner := c.nodes[3]
+		leader.write("x")
+		if !learner.catchesUp(leader, time.Second) {
+			c.t.Fatal("the learner lacks a committed entry")
+		}
+		for _, n := range c.nodes[:3] {
+			c.network.isolate(n.name, n != leader)
+		}
+		committed := learner.LastIndex()
+		leader.Apply([]byte("y"), 0)
+		if time.Sleep(4 * electionTimeout); learner.LastIndex() > committed {
+			return errors.New("a node that cannot stand has a longer log than a majority of the voters")
+		}
+		return nil
+	})
+}

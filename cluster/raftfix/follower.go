@@ -37,6 +37,9 @@ func (f *follower) replicate(address raft.ServerAddress, request *raft.AppendEnt
 	if slices.ContainsFunc(request.Entries, f.isUncommittedRemoval) {
 		return errPeerRemoved
 	}
+	if err := f.holdBackUncommitted(request); err != nil {
+		return err
+	}
 	early := f.occupy()
 	defer f.vacate()
 	if !early.standsFor(request, response) {

@@ -18,7 +18,8 @@ import (
 // node loses power meanwhile, followers may have entries that it lacks. That is
 // safe, since it can lead again only in a later term.
 //
-// A configuration gets no head start, since it may be a removal: see removal.go.
+// A configuration gets no head start, since it may be a removal, and nor does a learner:
+// see removal.go and learner.go.
 type headStartLog struct {
 	raft.LogStore
 	node *Raft
@@ -45,7 +46,7 @@ func (t *transport) sendEarly(term uint64, entries []*raft.Log) (sent bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, f := range t.followers {
-		if f.term == term && f.sendEarly(entries) {
+		if f.term == term && !t.node.isLearner(f.id) && f.sendEarly(entries) {
 			sent = true
 		}
 	}

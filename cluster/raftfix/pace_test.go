@@ -46,8 +46,8 @@ func TestNothingCommitsBeforeTheLeaderHasSynced(t *testing.T) {
 			written := leader.Apply([]byte("x"), 0)
 			time.Sleep(2 * electionTimeout)
 			for _, f := range followers {
-				if f.LastIndex() != committed+1 {
-					c.t.Fatalf("%s: %s was not sent the entry early", names, f.name)
+				if early := f.LastIndex() == committed+1; early != leader.mended.isVoter(f.server().ID) {
+					c.t.Fatalf("%s: %s was sent the entry early: %t", names, f.name, early)
 				}
 			}
 			for _, n := range c.nodes {

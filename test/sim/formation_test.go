@@ -253,11 +253,9 @@ func TestJoinerAppliesAgainIfItsAdmissionIsLost(t *testing.T) {
 		nodetest.SendOn(c, leader.Dial(), "RAFT", "JOIN", joiner.ID, joiner.PeerAddr())
 		logging(time.Second)
 		c.Cut(leader, joiner)
-		stored := c.Watch(sim.Spread)
-		if stored(time.Second) != joiner {
-			c.Fatal("the joiner has not got its admission")
+		if time.Sleep(sim.ElectionTimeout); joiner.Folder().Cluster == "" {
+			c.Fatal("the joiner has not been enlisted")
 		}
-		time.Sleep(10 * time.Millisecond)
 		leader.LosePower()
 		c.Heal()
 		c.Leader()
